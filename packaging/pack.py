@@ -18,7 +18,8 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 LICENCE_FILE = HERE.parent / "LICENSE"
-LICENCE = "Apache-2.0"
+# The binary embeds the trust list, which is CC0.
+LICENCE = "Apache-2.0 AND CC0-1.0"
 SUMMARY = "Admission control for MCP servers"
 NODE_CPUS = {"x86_64": "x64", "amd64": "x64", "aarch64": "arm64", "arm64": "arm64"}
 # What a manylinux wheel may expect of the system.

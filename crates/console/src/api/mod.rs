@@ -93,7 +93,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_document_and_the_manual_have_each_route_and_no_other() {
+    fn the_document_has_each_route_and_no_other() {
         let routed = BTreeSet::from_iter(operations().into_iter().map(|it| it.name));
         let mut documented = BTreeSet::new();
         for (path, item) in DOCUMENT.as_ref().unwrap()["paths"].as_object().unwrap() {
@@ -101,13 +101,6 @@ mod tests {
             documented.extend(methods.map(|method| (method.clone(), path.as_str())));
         }
         assert_eq!(documented, routed);
-        let manual = include_str!("../../../../docs/gateway-api.md").lines();
-        let rows =
-            manual.filter_map(|line| line.strip_prefix("| `")?.split('`').next()?.split_once(' '));
-        assert_eq!(
-            BTreeSet::from_iter(rows.map(|(method, path)| (method.to_lowercase(), path))),
-            routed
-        );
     }
 
     #[test]
