@@ -23,6 +23,7 @@ impl Access {
     }
 }
 
+#[cfg_attr(not(unix), expect(unused_variables, reason = "a folder inherits its access there"))]
 pub fn create_folder(path: &Path, access: Access) -> Result<(), FileError> {
     let mut builder = DirBuilder::new();
     #[cfg(unix)]
