@@ -18,7 +18,7 @@ impl Lock {
     /// `None` if another still holds it after `patience`.
     pub(crate) fn acquire(path: &Path, patience: Duration) -> Result<Option<Self>, OauthError> {
         path.parent().map_or(Ok(()), |folder| create_folder(folder, Access::Private))?;
-        let file = OpenOptions::new().create(true).append(true).open(path);
+        let file = OpenOptions::new().create(true).read(true).append(true).open(path);
         let (file, started) = (file.map_err(FileError::during("lock", path))?, Instant::now());
         loop {
             match file.try_lock() {

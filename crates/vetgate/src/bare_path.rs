@@ -1,6 +1,6 @@
 //! Finding a server's runtime under a desktop client, whose `PATH` holds little.
 
-use vetgate_state::{Wanted, Workspace};
+use vetgate_state::Wanted;
 use vetgate_subject::Host;
 
 /// If the server's program is not on `PATH`, starts this process again with the folders in which
@@ -8,6 +8,8 @@ use vetgate_subject::Host;
 #[cfg(unix)]
 pub(crate) fn widen(wanted: &Wanted, host: &Host) {
     use std::os::unix::process::CommandExt;
+
+    use vetgate_state::Workspace;
 
     let (Wanted::Command { words, .. }, Some(name)) = (wanted, wanted.name()) else { return };
     let (path, first) =

@@ -113,7 +113,7 @@ impl Slot {
 
     /// Records new stats of unchanged content, unless someone else is at work here.
     fn refresh(&self, header: &Header, seen: &[Seen], files: Manifest) -> Option<()> {
-        let guard = File::options().create(true).append(true).open(&self.guard).ok()?;
+        let guard = File::options().create(true).read(true).append(true).open(&self.guard).ok()?;
         guard.try_lock().ok()?;
         (self.header().ok()? == *header).then_some(())?;
         self.record(header.layout.clone(), seen, files).ok()

@@ -133,7 +133,7 @@ fn create_private(path: &Path) -> io::Result<File> {
     let mut options = OpenOptions::new();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.append(true).create_new(true).open(path)
+    options.read(true).append(true).create_new(true).open(path)
 }
 
 #[cfg(unix)]

@@ -28,6 +28,7 @@ pub(super) fn show(ticket: &Ticket, host: &Host) -> bool {
     false
 }
 
+#[cfg_attr(not(unix), expect(unused_variables, reason = "only Unix has a session bus"))]
 fn command(body: &str, host: &Host) -> Option<Command> {
     if cfg!(target_os = "macos") {
         let script = "on run argv\ndisplay notification (item 2 of argv) with title (item 1 of argv)\nend run";
