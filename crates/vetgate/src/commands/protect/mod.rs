@@ -2,6 +2,7 @@ mod attaching;
 mod confining;
 mod data;
 mod plan;
+mod program;
 mod summary;
 mod undoing;
 
@@ -20,6 +21,7 @@ use crate::options::{Consent, Timeout};
 use crate::{Answer, console};
 use attaching::{Outcome, Trial};
 use plan::{FilePlan, Item, Plan};
+pub(super) use program::Lapse;
 pub(crate) use undoing::Unprotect;
 
 #[derive(Args)]
@@ -82,6 +84,8 @@ fn conclude(problems: &[String], is_yes: bool) -> Result<Answer> {
 
 impl Protect {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
+        #[cfg(unix)]
+        program::leave_runner()?;
         let plan = Plan::make(&self, &context.workspace)?;
         let entries: Vec<_> = plan.items().map(|item| item.after.clone()).collect();
         let wrapped = self.wrap(context, plan);
@@ -100,7 +104,7 @@ impl Protect {
         let starts = trials.iter().filter(|trial| trial.is_due()).count();
         summary::before(&plan, &trials, &context.workspace)?;
         let tightens = self.confirm_critical && !context.workspace.policy.confirm_critical;
-        if changes + starts == 0 && !tightens {
+        if changes + starts == 0 && !tightens && plan.copy.is_none() {
             let known = count(plan.items().count(), "server");
             console::print_line(&format!("Nothing to change: {known} behind the gate."))?;
             if !self.selection.dry_run {
@@ -109,6 +113,7 @@ impl Protect {
             return conclude(&plan.problems, true);
         }
         let question = match (changes, starts) {
+            (0, 0) if !tightens => "Copy vetgate as shown?".to_owned(),
             (0, 0) => "Have critical calls ask in every tier?".to_owned(),
             (_, 0) => format!("Rewrite {} as shown?", count(changes, "server")),
             _ => format!(
@@ -125,6 +130,7 @@ impl Protect {
         if tightens {
             context.workspace.restrict("confirm_critical")?;
         }
+        plan.copy.as_deref().map(program::copy_to).transpose()?;
         keep_secrets(&plan, &context.workspace)?;
         attaching::attach_all(
             context,

@@ -12,9 +12,8 @@ use vetgate_state::Workspace;
 use vetgate_subject::Vault;
 
 use super::Protect;
+use super::program::{self, Lapse, PROGRAM, full_path_in, lasting_copy, own_path};
 use crate::client_files::{is_shared, real, short};
-
-const PROGRAM: &str = "vetgate";
 
 #[derive(Default)]
 pub(super) struct Plan {
@@ -24,6 +23,8 @@ pub(super) struct Plan {
     pub warnings: Vec<String>,
     /// Files that cannot be read or written.
     pub problems: Vec<String>,
+    /// Where this program is to be copied, out of the cache that it runs from.
+    pub copy: Option<PathBuf>,
 }
 
 pub(super) struct FilePlan {
@@ -74,6 +75,11 @@ impl Plan {
                 plan.problems.push(error.to_string());
             }
         }
+        let copy = lasting_copy(workspace);
+        let is_named = plan.items().any(|it| full_path_in(&it.after) == Some(&copy));
+        if is_named && program::runs_from_cache() && !program::is_copied_to(&copy)? {
+            plan.copy = Some(copy);
+        }
         plan.warn_of_places(workspace);
         Ok(plan)
     }
@@ -113,7 +119,7 @@ impl Plan {
         }
         let is_shared = is_shared(file);
         let program =
-            if is_shared { PROGRAM.to_owned() } else { own_path()?.display().to_string() };
+            if is_shared { PROGRAM.to_owned() } else { own_path(workspace)?.display().to_string() };
         let is_set = |name: &&str| workspace.host.variable(name).is_some_and(|it| !it.is_empty());
         let passed = GATES_VARIABLES.into_iter().filter(is_set).map(str::to_owned).collect();
         let wrapping = Wrapping { program, pins_local_code: protect.pin_local, passed };
@@ -124,7 +130,7 @@ impl Plan {
                 not_ours(&entry).filter(|_| protect.selection.search.is_machine()),
             ) {
                 (Some(gated), _) if matches!(gated.inside, Inside::Desk) => continue,
-                (Some(_), _) => moved_program(&entry, &wrapping.program),
+                (Some(_), _) => moved_program(&entry, &wrapping.program, &lasting_copy(workspace)),
                 (None, None) => Some(Change::Wrap(wrapping.clone())),
                 (None, Some(why)) => {
                     self.skipped.push((entry, why.to_owned()));
@@ -203,10 +209,17 @@ impl Plan {
             ));
             let search =
                 if client.is_desktop && cfg!(unix) { SYSTEM_PATH.into() } else { search_path() };
-            if let (None, Ok(own)) = (find_program(PROGRAM, &search), own_path()) {
-                let (client, own) = (client.name, own.display());
-                self.warnings.push(format!("{client} may not find vetgate for that file; to be sure: sudo ln -s {own} /usr/local/bin/"));
+            if find_program(PROGRAM, &search).is_some_and(|it| !program::is_in_cache(&it)) {
+                continue;
             }
+            let fix = match own_path(workspace) {
+                Ok(own) if !program::runs_from_cache() => {
+                    format!("to be sure: sudo ln -s {} /usr/local/bin/", own.display())
+                }
+                _ => "install vetgate, so that it is on PATH".to_owned(),
+            };
+            self.warnings
+                .push(format!("{} may not find vetgate for that file; {fix}", client.name));
         }
         if workspace.host.variable("VETGATE_HOME").is_some() && self.items().any(Item::wraps) {
             self.warnings
@@ -227,25 +240,11 @@ fn not_ours(entry: &Entry) -> Option<&'static str> {
     }
 }
 
-/// A link on `PATH` outlasts the versioned folder that a package manager puts behind it.
-fn own_path() -> Result<PathBuf> {
-    let own = std::env::current_exe()?;
-    let link = find_program(PROGRAM, &search_path()).filter(|found| real(found) == real(&own));
-    let path = link.unwrap_or(own);
-    anyhow::ensure!(
-        path.file_stem().is_some_and(|name| name.eq_ignore_ascii_case(PROGRAM)),
-        "a protected entry is known by the name {PROGRAM}; give {} that name, or link to it under that name on PATH",
-        path.display()
-    );
-    Ok(path)
-}
-
-/// The change for an entry that names a vetgate which is no longer there.
-fn moved_program(entry: &Entry, program: &str) -> Option<Change> {
-    let Launch::Stdio(stdio) = &entry.launch else { return None };
-    let path = Path::new(&stdio.command);
-    let is_gone = entry.gated()?.program == stdio.command && path.is_absolute() && !path.exists();
-    is_gone.then(|| Change::Words([vec![program.to_owned()], stdio.args.clone()].concat()))
+/// The change for an entry whose vetgate will not last, or is a copy that nothing updates.
+fn moved_program(entry: &Entry, program: &str, copy: &Path) -> Option<Change> {
+    let (Launch::Stdio(stdio), path) = (&entry.launch, full_path_in(entry)?) else { return None };
+    let moves = stdio.command != program && (Lapse::of(entry).is_some() || path == copy);
+    moves.then(|| Change::Words([vec![program.to_owned()], stdio.args.clone()].concat()))
 }
 
 fn with_secrets_moved(mut item: Item) -> Result<Item> {

@@ -45,6 +45,14 @@ pub(super) fn before(plan: &Plan, trials: &[Trial], workspace: &Workspace) -> Re
             look,
         ))?;
     }
+    if let Some(copy) = &plan.copy {
+        let (version, copy) = (env!("CARGO_PKG_VERSION"), short(copy, workspace));
+        let text = format!(
+            "vetgate {version} runs from a cache that may be cleaned, so it is copied to {copy} for \
+             your clients. To update that copy, run protect again."
+        );
+        console::print(&paragraph(&text, 0, look))?;
+    }
     plan.warnings.iter().for_each(|warning| console::say(&format!("warning: {warning}")));
     Ok(())
 }

@@ -3,14 +3,17 @@
 use anyhow::Result;
 use jiff::Timestamp;
 use serde::Serialize;
+use vetgate_clients::{Entry, Inside};
 use vetgate_gate::{Admission, Case};
 use vetgate_model::text::count;
 use vetgate_model::{ArtifactKind, Digest, PackageRequest, ServerId, Subject, Verdict};
 use vetgate_source::SourceError;
-use vetgate_state::{Declared, Layer, Ticket};
+use vetgate_state::{Declared, Layer, Ticket, Workspace};
 use vetgate_subject::{Code, masked_command};
 use vetgate_trust::Standing;
 
+use crate::client_files::{Search, short};
+use crate::commands::protect::Lapse;
 use crate::commands::upgrade::update_for;
 use crate::context::Context;
 
@@ -51,7 +54,27 @@ pub(in crate::commands) struct Row {
 pub(in crate::commands) fn rows(context: &Context, names: &[String]) -> Result<Vec<Row>> {
     let mut tickets = context.workspace.places.tickets()?;
     tickets.retain(|it| it.answer.is_none() && it.expires > Timestamp::now());
-    Ok(context.entries(names)?.into_iter().map(|it| Row::of(context, it, &tickets)).collect())
+    let workspace = &context.workspace;
+    let mut rows = Vec::from_iter(
+        context.entries(names)?.into_iter().map(|it| Row::of(context, it, &tickets)),
+    );
+    let files = Search::MACHINE.find(workspace)?.files;
+    let entries = files.iter().filter_map(|file| file.read().ok()).flat_map(|it| it.entries);
+    for entry in entries.filter(|it| !it.disabled) {
+        let Some(lapse) = Lapse::of(&entry) else { continue };
+        let name = started_by(&entry, workspace);
+        for row in rows.iter_mut().filter(|row| Some(&row.name) == name.as_ref()) {
+            row.note_lapse(lapse, &entry, workspace);
+        }
+    }
+    Ok(rows)
+}
+
+fn started_by(entry: &Entry, workspace: &Workspace) -> Option<String> {
+    match entry.gated()?.inside {
+        Inside::Named(name) => Some(name),
+        _ => Some(workspace.wrapped_for(entry)?.handle.clone()),
+    }
 }
 
 impl Row {
@@ -83,6 +106,26 @@ impl Row {
             row.notes.push(format!("{name} attaches when its client starts it, since only that has all of its settings."));
         }
         row
+    }
+
+    fn note_lapse(&mut self, lapse: Lapse, entry: &Entry, workspace: &Workspace) {
+        let place = format!("{}:{}", short(&entry.file, workspace), entry.line);
+        let what = match lapse {
+            Lapse::Gone => format!("is gone, so {} cannot start it", entry.client.name),
+            Lapse::InCache => "is in a cache, and goes when that is cleaned".to_owned(),
+        };
+        let text = format!("{}: the vetgate that {place} names {what}.", self.name);
+        self.next = Some("vetgate protect".to_owned());
+        if lapse == Lapse::Gone && self.is_plain() {
+            (self.state, self.admitted, self.message) = ("broken", false, text);
+        } else {
+            self.notes.push(text);
+        }
+    }
+
+    /// Whether its state needs no explanation.
+    fn is_plain(&self) -> bool {
+        self.admitted || matches!(self.state, "new" | "curated" | "unknown")
     }
 
     fn fill(&mut self, case: &Case, tickets: &[Ticket]) {
@@ -179,8 +222,7 @@ impl Row {
 
     /// What the cells do not tell.
     pub(super) fn remarks(&self, is_asked_for: bool) -> Vec<String> {
-        let is_plain = self.admitted || matches!(self.state, "new" | "curated" | "unknown");
-        let message = (is_asked_for || !is_plain).then(|| self.message.clone());
+        let message = (is_asked_for || !self.is_plain()).then(|| self.message.clone());
         message.into_iter().chain(self.notes.clone()).collect()
     }
 }

@@ -3,6 +3,7 @@
 mod discover;
 mod protect;
 mod real;
+mod runners;
 mod secrets;
 mod upkeep;
 
