@@ -16,10 +16,13 @@ import tarfile
 import tempfile
 from pathlib import Path
 
+from notices import notices
+
 HERE = Path(__file__).resolve().parent
 LICENCE_FILE = HERE.parent / "LICENSE"
 # The binary embeds the trust list, which is CC0.
 LICENCE = "Apache-2.0 AND CC0-1.0"
+NOTICES_FILE = "THIRD-PARTY-LICENSES"
 SUMMARY = "Admission control for MCP servers"
 NODE_CPUS = {"x86_64": "x64", "amd64": "x64", "aarch64": "arm64", "arm64": "arm64"}
 # What a manylinux wheel may expect of the system.
@@ -91,13 +94,14 @@ def write_headers(path: Path, headers: dict[str, str]) -> None:
     path.write_bytes("".join(f"{name}: {value}\n" for name, value in headers.items()).encode())
 
 
-def pack_wheel(binary: Path, version: str, out: Path) -> None:
+def pack_wheel(binary: Path, version: str, others: bytes, out: Path) -> None:
     """The binary is the wheel's script, so no Python stands between a client and the gate."""
     tag = f"py3-none-{platform_tag(binary)}"
     with tempfile.TemporaryDirectory() as folder:
         info = Path(folder, f"vetgate-{version}.dist-info")
         place(binary, info.with_suffix(".data") / "scripts" / program_name(), 0o755)
         place(LICENCE_FILE, info / "licenses" / "LICENSE")
+        (info / "licenses" / NOTICES_FILE).write_bytes(others)
         about = {"Metadata-Version": "2.4", "Name": "vetgate", "Version": version}
         about |= {"Summary": SUMMARY, "License-Expression": LICENCE, "License-File": "LICENSE"}
         write_headers(info / "METADATA", about)
@@ -110,10 +114,14 @@ def program_name() -> str:
     return "vetgate.exe" if platform.system() == "Windows" else "vetgate"
 
 
-def pack_npm(manifest: dict[str, object], program: Path, name: str, out: Path) -> None:
+def pack_npm(
+    manifest: dict[str, object], program: Path, name: str, out: Path, others: bytes = b""
+) -> None:
     with tempfile.TemporaryDirectory() as folder:
         place(program, Path(folder, "bin", name), 0o755)
         place(LICENCE_FILE, Path(folder, "LICENSE"))
+        if others:
+            Path(folder, NOTICES_FILE).write_bytes(others)
         text = json.dumps(manifest | {"description": SUMMARY, "license": LICENCE}, indent=2)
         Path(folder, "package.json").write_bytes(f"{text}\n".encode())
         output_of("npm", "pack", "--loglevel=error", "--pack-destination", out, folder)
@@ -124,12 +132,13 @@ def pack_binary(binary: Path, out: Path) -> None:
     if cpu is None:
         raise Unpackable(f"there is no package for {platform.machine()}")
     out.mkdir(parents=True, exist_ok=True)
-    pack_wheel(binary, version, out)
+    others = notices()
+    pack_wheel(binary, version, others, out)
     manifest: dict[str, object] = {"name": f"vetgate-{sys.platform}-{cpu}", "version": version}
     manifest |= {"os": [sys.platform], "cpu": [cpu], "preferUnplugged": True}
     if platform.system() == "Linux":
         manifest["libc"] = ["glibc"]
-    pack_npm(manifest, binary, program_name(), out)
+    pack_npm(manifest, binary, program_name(), out, others)
 
 
 def name_and_version(package: Path) -> tuple[str, str]:

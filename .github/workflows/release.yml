@@ -1,5 +1,5 @@
 # Builds each platform and drafts a GitHub release. It publishes to no registry.
-# Only x86-64 Linux is tested. Whether the others compile is unknown, so their failure stops
+# Only x86-64 Linux is tested. The others have only been type-checked, so their failure stops
 # nothing, and the release's notes say how far each one got.
 name: release
 
@@ -44,17 +44,19 @@ jobs:
           node-version: 22
           package-manager-cache: false
       - run: python -m pip install uv==0.13.15
-      - name: Build on Debian 12, whose glibc is older than the runner's
+      - name: Install Rust
+        run: |
+          rustup toolchain install 1.95 --profile minimal
+          rustup default 1.95
+      - name: Build on Debian 11, so that glibc 2.31 is enough
         if: runner.os == 'Linux'
         run: >-
           docker run --rm --user "$(id -u):$(id -g)" --env CARGO_HOME=/tmp/cargo
-          --volume "$PWD:/vetgate" --workdir /vetgate rust:1.95-bookworm
+          --volume "$PWD:/vetgate" --workdir /vetgate rust:1.95-bullseye
           cargo build --release --locked -p vetgate
       - name: Build
         if: runner.os != 'Linux'
-        run: |
-          rustup toolchain install 1.95 --profile minimal
-          cargo +1.95 build --release --locked -p vetgate
+        run: cargo build --release --locked -p vetgate
       - name: The tag names the binary's version
         if: github.ref_type == 'tag'
         run: test "$("target/release/$BINARY" --version)" = "vetgate ${GITHUB_REF_NAME#v}"
@@ -68,7 +70,14 @@ jobs:
         run: |
           uv run --script packaging/pack.py binary "target/release/$BINARY" dist
           cp LICENSE target/release
-          tar -czf "dist/vetgate-$PLATFORM.tar.gz" -C target/release "$BINARY" LICENSE
+          python packaging/notices.py >target/release/THIRD-PARTY-LICENSES
+          tar -czf "dist/vetgate-$PLATFORM.tar.gz" -C target/release \
+            "$BINARY" LICENSE THIRD-PARTY-LICENSES
+      - name: The wheel asks for no newer glibc
+        if: runner.os == 'Linux'
+        run: |
+          [[ $(echo dist/*.whl) =~ manylinux_2_([0-9]+)_ ]]
+          ((BASH_REMATCH[1] <= 31))
       - uses: actions/upload-artifact@v6
         with:
           name: ${{ matrix.platform }}

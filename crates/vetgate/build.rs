@@ -1,4 +1,4 @@
-//! Link settings that keep a gate's resident memory small, where this machine's tools take them.
+//! Link settings. Most keep a gate's resident memory small, where this machine's tools take them.
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -24,6 +24,10 @@ fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
     let variable = |name| env::var(name).unwrap_or_default();
     let target = variable("TARGET");
+    if target.ends_with("-windows-msvc") {
+        // The limits on nesting assume Unix's 8 MiB for the main thread, and Windows gives one.
+        println!("cargo::rustc-link-arg-bins=/STACK:8388608");
+    }
     if variable("HOST") != target || !target.ends_with("-linux-gnu") {
         return Ok(());
     }
