@@ -1,21 +1,24 @@
-#!/usr/bin/env python3
-"""The time to search a tree of 100,000 files for configs, against ripgrep's time to list them."""
+"""Finding clients' configs in a large tree, and reading real ones."""
 
-import argparse
 import json
-import os
-import statistics
-import subprocess
-import tempfile
-import time
+from functools import partial
 from pathlib import Path
+from statistics import median
+from urllib.parse import unquote
+
+from .harness.bench import Bench, need
+from .harness.corpus import rows
+from .harness.home import Home
+from .harness.process import Json, expect
+from .harness.tables import Table, against, at_most, duration, times
+from .harness.timing import paired_ratio, take_turns
 
 REPOSITORIES, FOLDERS, FILES = 50, 200, 10
 CONFIG = json.dumps({"mcpServers": {"notes": {"command": "npx", "args": ["-y", "notes-server"]}}})
 
 
-def plant(root: Path) -> None:
-    for repository in (root / f"repository{number}" for number in range(REPOSITORIES)):
+def plant(root: Path, repositories: int) -> None:
+    for repository in (root / f"repository{number}" for number in range(repositories)):
         for folder in (repository / f"part{it % 10}" / f"module{it}" for it in range(FOLDERS)):
             folder.mkdir(parents=True)
             for number in range(FILES):
@@ -25,27 +28,43 @@ def plant(root: Path) -> None:
         (repository / ".mcp.json").write_text(CONFIG)
 
 
-def seconds(command: list[str]) -> float:
-    started = time.perf_counter()
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-    return time.perf_counter() - started
+def search(bench: Bench) -> list[Table]:
+    need("need_program", "rg", "ripgrep")
+    home, repositories = Home(bench), bench.size(REPOSITORIES, 2)
+    plant(home.folder, repositories)
+    expect(len(home.report("discover", ".")["servers"]) == repositories, "a config was missed")
+    ways = {
+        "rg": partial(home.place.seconds, "rg", "--files", "--hidden", "."),
+        "vetgate": partial(home.seconds, "discover", ".", "--format", "json"),
+    }
+    floor, own = take_turns(ways, bench.size(21)).values()
+    version = home.place.version("rg")
+    table = Table(["Files", f"`rg --files --hidden` (ripgrep {version})", "`vetgate discover`"])
+    ratio = at_most(paired_ratio(own, floor), 2, times)
+    table.add(f"{repositories * FOLDERS * FILES:,}", duration(median(floor)), ratio)
+    return [table]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--binary", type=Path, default=Path("target/release/vetgate"))
-    parser.add_argument("--rounds", type=int, default=21)
-    options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        os.environ["VETGATE_HOME"], tree = f"{scratch}/home", f"{scratch}/tree"
-        plant(Path(tree))
-        discover = [str(options.binary.resolve()), "discover", tree, "--format", "json"]
-        assert len(json.loads(subprocess.check_output(discover))["servers"]) == REPOSITORIES
-        listing = ["rg", "--files", "--hidden", tree]
-        pairs = [(seconds(discover), seconds(listing)) for _ in range(options.rounds)]
-    ratio = statistics.median(own / floor for own, floor in pairs)
-    print(f"{ratio:.2f}x of {statistics.median(floor for _, floor in pairs) * 1000:.0f} ms")
+def is_read_right(found: Json, expected: dict[str, str]) -> bool:
+    checks = [
+        found["name"] == expected["server"],
+        (found["transport"] == "stdio") == (expected["transport"] == "stdio"),
+        expected["pinned"] in ("n/a", "yes" if found["pinned"] else "no"),
+    ]
+    if expected["package"].startswith(("npm:", "pypi:")):
+        purl = "pkg:" + expected["package"].replace(":", "/", 1)
+        checks.append(unquote(found["package"] or "").lower() == purl.lower())
+    return all(checks)
 
 
-if __name__ == "__main__":
-    main()
+def reading(bench: Bench) -> list[Table]:
+    labels, home = bench.outside("configs/expected.tsv"), Home(bench)
+    expected = rows(labels)
+    cases = {it["case"] for it in expected}
+    found = {it: home.report("discover", labels.parent / it)["servers"] for it in cases}
+    right = sum(any(is_read_right(it, row) for it in found[row["case"]]) for row in expected)
+    table = Table(["Config files", "Servers", "Read right"])
+    table.add(
+        str(len(cases)), str(len(expected)), against(str(right), "all", right == len(expected))
+    )
+    return [table]

@@ -1,161 +1,178 @@
-#!/usr/bin/env python3
-"""What the gate costs for each call, beside a relay that only copies bytes. Linux only."""
+"""What a relay costs: the gate on stdio, and the gateway from HTTP to stdio."""
 
-import argparse
 import json
-import os
 import shlex
-import statistics
+import shutil
 import subprocess
 import sys
-import tempfile
-import time
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any
+from statistics import median
 
-SIZES = {"100 B": (100, 1000), "64 KiB": (64 << 10, 200), "4 MiB": (4 << 20, 8)}
-IN_FLIGHT, BURST, SOAK = 32, 5000, 100_000
-SENTENCE = 'Row 17 of the "spring" ledger lists nine barrels, and was checked twice.\n'
-TOOL = {
-    "name": "get_text",
-    "description": "Returns text of the given length.",
-    "inputSchema": {"type": "object", "properties": {"length": {"type": "integer"}}},
-}
-SERVER = [sys.executable, str(Path(__file__).resolve()), "--serve"]
+from .harness.bench import ROOT, Bench, as_peers_run, offline
+from .harness.home import Home
+from .harness.packages import FASTMCP, MCP_PROXY, NEEDS_ENGINE, SUPERGATEWAY, UNPACKAGED
+from .harness.probe import IN_FLIGHT, Request
+from .harness.process import Failed, NotRun, Place, Words, bare_place, free_port
+from .harness.tables import Table, at_least, at_most, duration, mebibytes, rounded, times
+from .harness.timing import paired_ratio, take_turns
+from .servers import text
+
+ROUNDS, SOAK = 5, 100_000
+GATE, UNSCANNED = "vetgate", "vetgate, not scanning results"
+# The most that a round trip of each size may take, in round trips through `cat`.
+TARGETS = {GATE: (3, 6, 8), UNSCANNED: (3, 3, 3)}
+FASTMCP_PROXY = """
+import sys
+from fastmcp.server import create_proxy
+port, command, *words = sys.argv[1:]
+http = {"transport": "http", "host": "127.0.0.1", "port": int(port), "log_level": "error"}
+proxy = create_proxy({"mcpServers": {"text": {"command": command, "args": words}}})
+proxy.run(show_banner=False, **(http if int(port) else {}))
+"""
+# mcp-proxy has no way from stdio to stdio.
+PROXY_PAIR = """
+"$0" --log-level ERROR --port "$1" -- "${@:2}" </dev/null >/dev/null &
+until (: <"/dev/tcp/127.0.0.1/$1") 2>/dev/null; do sleep 0.01; done
+exec "$0" --log-level ERROR --transport streamablehttp "http://127.0.0.1:$1/mcp"
+"""
+Figures = dict[str, float]
 
 
-def serve() -> None:
-    greeting = {"protocolVersion": "2025-11-25", "capabilities": {"tools": {}}}
-    results: dict[object, object] = {
-        "initialize": {**greeting, "serverInfo": {"name": "text", "version": "1"}},
-        "tools/list": {"tools": [TOOL]},
+@dataclass(frozen=True)
+class Relay:
+    command: Words
+    place: Place
+    port: int = 0
+    path: str = "/mcp"
+
+    def measure(self, seconds: float, soak: int = 0) -> Figures:
+        words, folder = [str(it) for it in self.command], str(self.place.folder)
+        request = json.dumps(asdict(Request(words, folder, seconds, self.port, self.path, soak)))
+        probe = [*as_peers_run(), sys.executable, "-m", "benchmarks.harness.probe", request]
+        printed = Place(ROOT, self.place.environment).output(*probe, timeout=180)
+        figures: Figures = json.loads(printed)
+        return figures
+
+
+def text_server(bench: Bench) -> list[str]:
+    """A copy, since a script in a repository is pinned with all of that repository."""
+    copy = shutil.copyfile(text.__file__, bench.scratch() / "text.py")
+    return [str(Path(sys.executable).resolve()), str(copy)]
+
+
+def compare(
+    bench: Bench,
+    table: Table,
+    own: Mapping[str, Relay],
+    peers: Mapping[str, Callable[[], Words]],
+    port: int = 0,
+) -> dict[str, list[Figures]]:
+    """The rounds of each relay. A peer that fails is noted in the table, and the rest go on."""
+    seconds = 0.1 if bench.is_quick else 0.3
+    quiet = {"FASTMCP_CHECK_FOR_UPDATES": "off", "FASTMCP_TELEMETRY_MODE": "off"}
+
+    def of_peer(name: str) -> Figures:
+        try:
+            if name not in table.absent:
+                offline()
+                return Relay(peers[name](), bare_place(bench.scratch(), **quiet), port).measure(
+                    seconds
+                )
+        except (NotRun, Failed, subprocess.TimeoutExpired) as reason:
+            table.absent[name] = reason if isinstance(reason, NotRun | Failed) else "it hung"
+        return {}
+
+    ways = {name: partial(it.measure, seconds) for name, it in own.items()}
+    ways |= {name: partial(of_peer, name) for name in peers}
+    rounds = take_turns(ways, bench.size(ROUNDS), warm_up=False)
+    return {name: its for name, its in rounds.items() if name not in table.absent}
+
+
+def column(rounds: list[Figures], key: str) -> list[float]:
+    return [it[key] for it in rounds]
+
+
+def start_and_memory(rounds: list[Figures], most_memory: int | None = None) -> list[str]:
+    peak = at_most(max(column(rounds, "memory")), most_memory, mebibytes)
+    return [duration(median(column(rounds, "start"))), peak]
+
+
+def fastmcp(server: list[str], port: int) -> Words:
+    return [*FASTMCP.command("python"), "-c", FASTMCP_PROXY, str(port), *server]
+
+
+def gate(bench: Bench, server: list[str], scans: bool) -> Relay:
+    home = Home(bench)
+    home.attach("text", *server)
+    home.configure(f"[gate]\nscan_results = {json.dumps(scans)}")
+    return Relay([bench.binary, "run", "text"], home.place)
+
+
+def over_stdio(bench: Bench) -> list[Table]:
+    server, port = text_server(bench), str(free_port())
+    cat = Relay(["sh", "-c", f"cat | {shlex.join(server)} | cat"], bare_place(bench.scratch()))
+    own = {"cat": cat, GATE: gate(bench, server, True), UNSCANNED: gate(bench, server, False)}
+    peers: dict[str, Callable[[], Words]] = {
+        f"{FASTMCP}, as a proxy": partial(fastmcp, server, 0),
+        f"{MCP_PROXY}, to HTTP and back": lambda: [
+            *("bash", "-c", PROXY_PAIR),
+            *(*MCP_PROXY.command("mcp-proxy"), port, *server),
+        ],
     }
-    for length, _ in SIZES.values():
-        text = (SENTENCE * (length // len(SENTENCE) + 1))[:length]
-        results[length] = {"content": [{"type": "text", "text": text}]}
-    replies = {key: b'"result":' + json.dumps(value).encode() for key, value in results.items()}
-    for line in sys.stdin.buffer:
-        request = json.loads(line)
-        if "id" in request:
-            method = request["method"]
-            key = request["params"]["arguments"]["length"] if method == "tools/call" else method
-            reply = replies.get(key, b'"error":{"code":-32601,"message":"no such method"}')
-            head = f'{{"jsonrpc":"2.0","id":{json.dumps(request["id"])},'.encode()
-            sys.stdout.buffer.writelines([head, reply, b"}\n"])
-            sys.stdout.buffer.flush()
-
-
-class Session:
-    def __init__(self, process: "subprocess.Popen[bytes]") -> None:
-        assert process.stdin is not None and process.stdout is not None
-        self.pid, self.requests, self.answers, self.last_id = (
-            process.pid,
-            process.stdin,
-            process.stdout,
-            0,
+    rates = f"Calls a second, {IN_FLIGHT} in flight"
+    table = Table(["Relay", *text.LENGTHS, rates, "To the first answer", "Resident"])
+    rounds = compare(bench, table, own, peers)
+    table.absent |= {"pipelock": UNPACKAGED, "mcp-context-protector": UNPACKAGED}
+    floor = rounds.pop("cat")
+    trips = [duration(median(column(floor, size))) for size in text.LENGTHS]
+    table.add("`cat`", *trips, rounded(median(column(floor, "rate"))), *start_and_memory(floor))
+    for name, its in rounds.items():
+        limits, is_own = TARGETS.get(name, (None, None, None)), name in TARGETS
+        *ratios, rate = (
+            paired_ratio(column(its, key), column(floor, key)) for key in [*text.LENGTHS, "rate"]
         )
-        client = {"name": "benchmark", "version": "1"}
-        self.ask("initialize", protocolVersion="2025-11-25", capabilities={}, clientInfo=client)
-        self.answers.readline()
-        self.write({"method": "notifications/initialized"})
-
-    def write(self, message: dict[str, Any]) -> None:
-        self.requests.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
-        self.requests.flush()
-
-    def ask(self, method: str, **params: object) -> None:
-        self.last_id += 1
-        self.write({"id": self.last_id, "method": method, "params": params})
-
-    def call(self, length: int) -> None:
-        self.ask("tools/call", name=TOOL["name"], arguments={"length": length})
-
-    def await_text(self, length: int) -> float:
-        """When the answer came. A refusal would be quick too, so the text is checked."""
-        while True:
-            line, arrived = self.answers.readline(), time.perf_counter()
-            message = json.loads(line)
-            if "method" not in message:
-                assert len(message["result"]["content"][0]["text"]) == length, line[:300]
-                return arrived
-
-    def round_trip(self, length: int) -> float:
-        started = time.perf_counter()
-        self.call(length)
-        return self.await_text(length) - started
-
-    def rate(self, calls: int) -> float:
-        started = time.perf_counter()
-        for turn in range(calls + IN_FLIGHT):
-            if turn >= IN_FLIGHT:
-                self.await_text(100)
-            if turn < calls:
-                self.call(100)
-        return calls / (time.perf_counter() - started)
-
-    def resident(self) -> float:
-        """The sum of the peaks of the relay's own processes, in MiB."""
-        pids, total = [self.pid], 0
-        for pid in pids:
-            folder = Path(f"/proc/{pid}")
-            for children in folder.glob("task/*/children"):
-                pids += map(int, children.read_text().split())
-            if (folder / "cmdline").read_text().split("\0")[1:3] != SERVER[1:]:
-                total += int((folder / "status").read_text().split("VmHWM:")[1].split()[0])
-        return total / 1024
+        table.add(
+            name,
+            *(at_most(ratio, limit, times) for ratio, limit in zip(ratios, limits, strict=True)),
+            at_least(rate, 0.5 if is_own else None, times),
+            *start_and_memory(its, 15 << 20 if is_own else None),
+        )
+    soak = bench.size(SOAK, 2000)
+    growth = own[GATE].measure(0.1, soak)["growth"]
+    table.note = f"In {soak:,} more calls the gate grew by {mebibytes(growth)}."
+    return [table]
 
 
-def measure(command: list[str], soaks: bool) -> dict[str, float]:
-    pipe, quiet = subprocess.PIPE, subprocess.DEVNULL
-    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=quiet, bufsize=1 << 16) as relay:
-        session = Session(relay)
-        session.round_trip(100)
-        figures = {"calls/s": session.rate(BURST), "MiB": session.resident()}
-        if soaks:
-            session.rate(SOAK)
-            print(f"{SOAK} more calls: {figures['MiB']:.1f} MiB, then {session.resident():.1f} MiB")
-        for name, (length, calls) in SIZES.items():
-            figures[name] = statistics.median(session.round_trip(length) for _ in range(calls))
-    return figures
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--binary", type=Path, default=Path("target/release/vetgate"))
-    parser.add_argument("--rounds", type=int, default=7)
-    parser.add_argument("--peer", action="append", default=[], metavar="'NAME=COMMAND {server}'")
-    parser.add_argument("--no-scan", action="store_true", help="do not scan results")
-    parser.add_argument("--serve", action="store_true", help=argparse.SUPPRESS)
-    options = parser.parse_args()
-    if options.serve:
-        return serve()
-    vetgate, server = str(options.binary.resolve()), shlex.join(SERVER)
-    relays = {"cat": ["sh", "-c", f"cat | {server} | cat"], "vetgate": [vetgate, "run", "text"]}
-    for name, _, command in (peer.partition("=") for peer in options.peer):
-        relays[name] = shlex.split(command.replace("{server}", server))
-    with tempfile.TemporaryDirectory() as scratch:
-        os.chdir(scratch)
-        os.environ["VETGATE_HOME"] = f"{scratch}/home"
-        for words in (["add", "text", "--", *SERVER], ["attach", "text", "--yes"]):
-            subprocess.run([vetgate, *words], check=True, capture_output=True)
-        if options.no_scan:
-            with Path("home/vetgate.toml").open("a") as config:
-                config.write("\n[gate]\nscan_results = false\n")
-        rounds = [
-            {name: measure(it, (name, turn) == ("vetgate", 0)) for name, it in relays.items()}
-            for turn in range(options.rounds)
+def over_http(bench: Bench) -> list[Table]:
+    server, port, home = text_server(bench), free_port(), Home(bench)
+    home.approve("text", "--", *server)
+    serve: Words = [bench.binary, "serve", "--listen", f"127.0.0.1:{port}"]
+    peers: dict[str, Callable[[], Words]] = {
+        str(SUPERGATEWAY): lambda: [
+            *SUPERGATEWAY.command("supergateway"),
+            *("--stdio", shlex.join(server), "--outputTransport", "streamableHttp", "--stateful"),
+            *("--port", str(port), "--logLevel", "none"),
+        ],
+        str(MCP_PROXY): lambda: [
+            *MCP_PROXY.command("mcp-proxy"),
+            *("--log-level", "ERROR", "--port", str(port), "--", *server),
+        ],
+        f"{FASTMCP}, as a proxy": partial(fastmcp, server, port),
+    }
+    table = Table(["Bridge", *text.LENGTHS, "To the first answer", "Resident"])
+    own = {"`vetgate serve`": Relay(serve, home.place, port, "/mcp/text")}
+    rounds = compare(bench, table, own, peers, port)
+    table.absent |= {"ToolHive": NEEDS_ENGINE, "Docker's MCP gateway": NEEDS_ENGINE}
+    ours = next(iter(rounds.values()))
+    for name, its in rounds.items():
+        trips = [
+            duration(median(column(its, size)))
+            if its is ours
+            else times(paired_ratio(column(its, size), column(ours, size)))
+            for size in text.LENGTHS
         ]
-    for name in relays:
-        ratios = [
-            f"{key} {statistics.median(it[name][key] / it['cat'][key] for it in rounds):.3g}x"
-            for key in [*SIZES, "calls/s"]
-        ]
-        print(f"{name:10}", *ratios, f"{max(it[name]['MiB'] for it in rounds):.1f} MiB", sep="   ")
-    floor = [
-        f"{key} {statistics.median(it['cat'][key] for it in rounds) * 1e3:.3f}" for key in SIZES
-    ]
-    print("cat, in ms:", *floor, sep="   ")
-
-
-if __name__ == "__main__":
-    main()
+        table.add(name, *trips, *start_and_memory(its))
+    return [table]

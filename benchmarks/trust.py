@@ -1,17 +1,15 @@
-#!/usr/bin/env python3
-"""Time for `vetgate trust check` with the shipped list, and with 10,000 more publishers.
+"""Time for `vetgate trust check` with the shipped list, and with 10,000 more publishers."""
 
-The long list is signed with ssh-keygen and installed with `vetgate trust update`.
-"""
-
-import argparse
 import json
-import os
-import statistics
-import subprocess
-import tempfile
-import time
+from functools import partial
 from pathlib import Path
+from statistics import median
+
+from .harness.bench import Bench, need
+from .harness.home import Home
+from .harness.process import expect
+from .harness.tables import Table, at_most, duration, times
+from .harness.timing import paired_ratio, take_turns
 
 NAMES = [f"publisher-{number:05}" for number in range(10_000)]
 # Each with the verdict that it must get from the long list.
@@ -49,64 +47,44 @@ def long_bundle() -> dict[str, object]:
     }
 
 
-def vetgate(binary: Path, home: Path, *arguments: str) -> tuple[float, bytes]:
-    """The milliseconds from start to exit, and the output."""
-    folders = {"HOME": home, "VETGATE_HOME": home, "VETGATE_SYSTEM_DIR": home / "system"}
-    environment = {"PATH": os.environ["PATH"]} | {key: str(it) for key, it in folders.items()}
-    started = time.perf_counter()
-    done = subprocess.run(
-        [binary, *arguments], env=environment, cwd=home, stdout=subprocess.PIPE, check=True
-    )
-    return (time.perf_counter() - started) * 1000, done.stdout
+def with_long_list(bench: Bench) -> Home:
+    need("need_program", "ssh-keygen", "openssh-client")
+    home = Home(bench)
+    (home.folder / "long.json").write_text(json.dumps(long_bundle()))
+    home.place.output("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", "keeper")
+    home.place.output("ssh-keygen", "-Y", "sign", "-n", "vetgate", "-f", "keeper", "long.json")
+    home.run("signers", "add", "keeper", (home.folder / "keeper.pub").read_text().strip(), "--yes")
+    home.run("trust", "update", home.folder / "long.json", "--yes")
+    return home
 
 
-def install_list(binary: Path, home: Path) -> None:
-    key, bundle = home / "keeper", home / "long.json"
-    bundle.write_text(json.dumps(long_bundle()))
-    subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", key], check=True)
-    subprocess.run(
-        ["ssh-keygen", "-q", "-Y", "sign", "-n", "vetgate", "-f", key, bundle], check=True
-    )
-    vetgate(
-        binary, home, "signers", "add", "keeper", (home / "keeper.pub").read_text().strip(), "--yes"
-    )
-    vetgate(binary, home, "trust", "update", str(bundle), "--yes")
-
-
-def import_overrides(binary: Path, home: Path) -> None:
+def with_overrides(bench: Bench) -> Home:
     """As a teammate's file is adopted."""
-    (home / ".frootai").mkdir()
+    home = Home(bench)
+    file = Path(home.place.environment["HOME"], ".frootai/trust.json")
+    file.parent.mkdir()
     overrides = {"overrides": dict.fromkeys(NAMES, "verified-publisher")}
-    (home / ".frootai/trust.json").write_text(json.dumps(overrides, indent=2))
+    file.write_text(json.dumps(overrides, indent=2))
+    tier = home.report("trust", "check", f"{NAMES[0]}/server")["tier"]
+    expect(tier == "verified-publisher", "the overrides were not read")
+    return home
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--binary", type=Path, default="target/release/vetgate")
-    parser.add_argument("--rounds", type=int, default=101)
-    options = parser.parse_args()
-    binary = options.binary.resolve()
-    with tempfile.TemporaryDirectory() as scratch:
-        homes = [Path(scratch, name) for name in ("shipped", "list", "overrides")]
-        for home in homes:
-            home.mkdir()
-        install_list(binary, homes[1])
-        import_overrides(binary, homes[2])
-        print(f"{'median ms':32} {'shipped':>7} {'long list':>14} {'overrides':>14}")
-        for subject, verdict in SUBJECTS.items():
-            check = ("trust", "check", subject, "--format", "json")
-            if json.loads(vetgate(binary, homes[1], *check)[1])["verdict"] != verdict:
-                raise SystemExit(f"{subject} should be {verdict}")
-            # The three take turns, so that other load on the machine weighs on each alike.
-            rounds = [
-                [vetgate(binary, it, *check)[0] for it in homes] for _ in range(options.rounds)
-            ]
-            base, *others = (statistics.median(times) for times in zip(*rounds))
-            print(f"{subject:32} {base:7.1f}", *(f"{it:7.1f} ({it / base:.1f}x)" for it in others))
-        for index in homes[1].glob("lists/*/trust.index"):
-            index.unlink()
-            print(f"{'making a lost index anew':40} {vetgate(binary, homes[1], *check)[0]:7.1f}")
-
-
-if __name__ == "__main__":
-    main()
+def check(bench: Bench) -> list[Table]:
+    listed = with_long_list(bench)
+    homes = {"shipped": Home(bench), "list": listed, "overrides": with_overrides(bench)}
+    table = Table(["Subject", "The shipped list", "10,000 publishers", "10,000 overrides"])
+    for subject, verdict in SUBJECTS.items():
+        words = ("trust", "check", subject)
+        expect(listed.report(*words)["verdict"] == verdict, f"{subject} should be {verdict}")
+        ways = {name: partial(it.seconds, *words) for name, it in homes.items()}
+        base, *others = take_turns(ways, bench.size(101)).values()
+        cells = (
+            f"{times(paired_ratio(it, base))}, {at_most(median(it), 0.02, duration)}"
+            for it in others
+        )
+        table.add(f"`{subject}`", duration(median(base)), *cells)
+    (index,) = listed.state.glob("lists/*/trust.index")
+    index.unlink()
+    table.note = f"Making a lost index anew took {duration(listed.seconds(*words))}."
+    return [table]

@@ -19,7 +19,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 BINARY = ROOT / "target/release/vetgate"
-SERVER = [sys.executable, str(ROOT / "benchmarks/relay.py"), "--serve"]
+SERVER = [sys.executable, str(ROOT / "benchmarks/servers/text.py")]
 HEADER = "# Written by scripts/order-functions.py: the functions that a gate runs."
 TRACE_ME, CONTINUE, GET_REGISTERS, SET_REGISTERS, DETACH, SET_OPTIONS = 0, 7, 12, 13, 17, 0x4200
 FOLLOW_CHILDREN, EVENT_EXEC, ALL_THREADS, PROGRAM_COUNTER, BREAKPOINT = 30, 4, 1 << 30, 16, 0xCC

@@ -82,7 +82,7 @@ fn tally(file: &str, judge: fn(&str) -> Effect) -> [usize; 4] {
     counts
 }
 
-/// The rules were not fitted to these samples. `docs/calls.md` gives the same figures.
+/// The rules were not fitted to these samples. `docs/benchmarks.md` gives the same figures.
 #[test]
 fn the_samples_score_as_documented() {
     let sql = tally(include_str!("cases/sample-sql.txt"), of_sql);

@@ -1,6 +1,6 @@
 // @ts-check
-// Usage: node gateway_upstream.cjs bare | sdk MODULES
-// The MCP server behind gateway.py's proxies. `/NOUN/COUNT/…` has that many tools about the noun.
+// Usage: node records.cjs bare | sdk MODULES
+// The MCP server behind the gateway and nginx. `/NOUN/COUNT/…` has that many tools about the noun.
 // It keeps no sessions, and prints its port once it listens.
 const http = require("node:http");
 

@@ -1,0 +1,1 @@
+"""`vetgate serve`, with API keys, Cedar policy and the audit log (SQLite, under TMPDIR) on."""
