@@ -52,7 +52,7 @@ def parse_options() -> argparse.Namespace:
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--quick", action="store_true", help="only show that each one works")
     mode.add_argument("--write", action="store_true", help="put the tables in docs/benchmarks.md")
-    options = parser.parse_args()
+    options = parser.parse_intermixed_args()
     for name in {*options.names, *options.skip} - BENCHMARKS.keys():
         parser.error(f"no benchmark is called {name}; use one of: {' '.join(BENCHMARKS)}")
     if options.binary and not (options.binary.is_file() and os.access(options.binary, os.X_OK)):

@@ -33,7 +33,9 @@ def launch(row: dict[str, str]) -> list[str]:
     settings = [word for it in shlex.split(row["env"]) for word in ("--env", it)]
     is_npm = row["ecosystem"] == "npm"
     package = Package("npm" if is_npm else "pypi", row["package"], row["version"])
-    launcher = ["npx", "-y", "-p"] if is_npm else ["uvx", "--from"]
+    launcher = ["npx", "-y"] if is_npm else ["uvx"]
+    if row["command"]:
+        launcher.append("-p" if is_npm else "--from")
     return [*settings, "--", *launcher, package.requirement, *shlex.split(row["command"])]
 
 

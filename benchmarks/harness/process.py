@@ -56,7 +56,7 @@ class Place:
     def output(self, *words: str | Path, worst: int = 0, **options: Any) -> str:
         """What it prints. An exit status above `worst` is a failure."""
         done = self.finish(words, **options)
-        why = cause(done.stderr) or cause(done.stdout or "")
+        why = cause(done.stderr) or cause(done.stdout or "") or f"status {done.returncode}"
         expect(0 <= done.returncode <= worst, f"{Path(words[0]).name} failed: {why}")
         return done.stdout
 
