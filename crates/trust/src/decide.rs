@@ -43,6 +43,15 @@ impl Standing {
         self.verdict == TrustVerdict::AttachAllowed
     }
 
+    /// Where a launch stands that brings in the code of both.
+    #[must_use]
+    pub fn lower(self, other: Self) -> Self {
+        let allow_destructive = self.policy.allow_destructive && other.policy.allow_destructive;
+        let lookalike = self.lookalike.clone().or(other.lookalike.clone());
+        let lower = std::cmp::min_by_key(self, other, |it| (it.verdict, it.tier));
+        Self { lookalike, policy: TierPolicy { allow_destructive, ..lower.policy }, ..lower }
+    }
+
     /// The tier as it is shown everywhere: with its staleness.
     pub fn tier_label(&self) -> String {
         match (self.verdict, &self.stale) {
@@ -228,11 +237,10 @@ impl View {
             .place(&claim.owner)
             .and_then(|it| it.listed)
             .is_some_and(|it| it.0 == Tier::FirstParty);
-        let original =
-            lists().find_map(|list| list.canonical_slugs.get(&claim.name.replace('_', "-")));
-        let original = original.filter(|it| {
+        let slug = claim.name.replace('_', "-");
+        let original = lists().filter_map(|list| list.canonical_slugs.get(&slug)).find(|it| {
             (is_elsewhere || !(**it == claim.owner || is_reclassified || is_first_party))
-                && !self.is_generic(&claim.name)
+                && !self.is_generic(&slug)
         })?;
         Some(format!(
             "{} is a fork: it puts the first-party name `{}`, which is {}'s, under another owner. That flags it for review, and a real hard fork needs evidence and a changelog row",
@@ -242,8 +250,9 @@ impl View {
         ))
     }
 
+    /// Calling a name generic clears its forks, which a list that may only lower must not do.
     pub(crate) fn is_generic(&self, slug: &str) -> bool {
-        self.lists.iter().any(|list| list.manifest.generic_slugs.contains(slug))
+        self.vouching().any(|list| list.generic_slugs.contains(slug))
     }
 
     fn elevated(&self) -> impl Iterator<Item = &String> {
@@ -279,3 +288,6 @@ fn lookalike(ours: &str, theirs: &str, how: &str) -> String {
 fn shown(name: &str) -> String {
     one_line(name, NAME_WIDTH)
 }
+
+#[cfg(test)]
+mod tests;

@@ -69,6 +69,16 @@ impl TierPolicy {
             blocked_at_attach,
         }
     }
+
+    /// The block with nothing that `ceiling` does not allow.
+    pub(crate) fn within(self, ceiling: &Self) -> Self {
+        Self {
+            attach_without_prompt: self.attach_without_prompt && ceiling.attach_without_prompt,
+            allow_destructive: self.allow_destructive && ceiling.allow_destructive,
+            metering: self.metering.filter(|_| !ceiling.blocked_at_attach),
+            blocked_at_attach: self.blocked_at_attach || ceiling.blocked_at_attach,
+        }
+    }
 }
 
 impl TrustVerdict {

@@ -71,9 +71,16 @@ impl View {
         self.listing(publisher).filter(|_| is_elevated)?.staleness(self.today)
     }
 
-    /// From the list that gives the tier, or else from the first. An overlay has no policies.
+    /// From the list that gives the tier, or else from the first. An overlay has no policies, and
+    /// a list that may only lower cannot loosen the first's.
     pub(crate) fn policy(&self, tier: Tier, list: Option<&Manifest>) -> TierPolicy {
-        let mut lists = list.into_iter().chain(self.lists.iter().map(|it| &it.manifest));
-        lists.find_map(|it| it.policies.get(&tier)).cloned().unwrap_or_default().capped(tier)
+        let block = |first: Option<&Manifest>| {
+            let mut lists = first.into_iter().chain(self.lists.iter().map(|it| &it.manifest));
+            lists.find_map(|it| it.policies.get(&tier)).cloned().unwrap_or_default().capped(tier)
+        };
+        match self.vouching().any(|it| list.is_some_and(|list| std::ptr::eq(it, list))) {
+            true => block(list),
+            false => block(list).within(&block(None)),
+        }
     }
 }

@@ -48,7 +48,8 @@ pub struct Excerpt {
 
 /// `None` if an index turns out to be damaged.
 pub fn excerpt(mut sources: Vec<Source>, question: &Question) -> Option<Excerpt> {
-    let generic = sources.iter().flat_map(|it| it.list.manifest.generic_slugs.iter().cloned());
+    let vouching = sources.iter().filter(|it| it.list.may_raise);
+    let generic = vouching.flat_map(|it| it.list.manifest.generic_slugs.iter().cloned());
     let (generic, mut publishers) = (generic.collect(), question.owners.clone());
     for Source { list: List { manifest, .. }, index } in &mut sources {
         if let Some(index) = index {
