@@ -132,3 +132,38 @@ impl Decision {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn digest(number: u8) -> Digest {
+        Digest::from_sha256([number; 32])
+    }
+
+    fn decision(about: u8, second: i64, outcome: Option<Triage>) -> Decision {
+        Decision {
+            ruling: outcome
+                .map_or(Ruling::Withdrawn, |outcome| Ruling::Triage { outcome, about: None }),
+            judged: digest(about),
+            author: "reviewer".into(),
+            at: Timestamp::from_second(second).unwrap(),
+            evidence: String::new(),
+        }
+    }
+
+    #[test]
+    fn the_newest_decision_about_a_digest_stands_and_says_nothing_of_another() {
+        let all = [
+            decision(1, 40, Some(Triage::Confirmed)),
+            decision(1, 10, Some(Triage::FalseAlarm)),
+            decision(2, 20, Some(Triage::FalseAlarm)),
+            decision(2, 30, None),
+        ];
+        let standing = [1, 2, 3].map(|about| Decision::standing(&all, &digest(about)));
+        assert_eq!(standing, [Some(&all[0]), Some(&all[3]), None]);
+        assert_eq!(Decision::all_standing(&all), [&all[3], &all[0]]);
+        let triage = [1, 2, 3].map(|about| Decision::triage_of(&all, &digest(about)));
+        assert_eq!(triage, [Some(Triage::Confirmed), None, None]);
+    }
+}

@@ -160,6 +160,28 @@ mod tests {
     }
 
     #[test]
+    fn a_failure_that_names_no_fix_has_none() {
+        for (number, verdict) in [(5, Verdict::Reject), (6, Verdict::Remediate)] {
+            let mut steps = passing();
+            steps[number - 1].grade = Grade::Fail;
+            assert_eq!(outcome(&steps), (verdict, number == 5, Some(false)));
+        }
+    }
+
+    #[test]
+    fn the_gravest_of_several_failed_steps_decides() {
+        for (early_fix, late_fix, verdict) in [
+            (true, true, Verdict::Remediate),
+            (true, false, Verdict::Remediate),
+            (false, true, Verdict::Reject),
+        ] {
+            let mut steps = fail(fail(passing(), 2, early_fix), 7, late_fix);
+            steps[0].grade = Grade::Open;
+            assert_eq!(outcome(&steps), (verdict, true, Some(early_fix && late_fix)));
+        }
+    }
+
+    #[test]
     fn an_open_or_missing_step_never_connects() {
         for index in 0..7 {
             let mut steps = passing();
