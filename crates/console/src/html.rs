@@ -1,25 +1,10 @@
 //! What templates call.
 
 use std::borrow::Borrow;
-use std::fmt::{self, Display, Write};
+use std::fmt::Display;
 
-use askama::filters::{Escaper, Html};
 use jiff::Timestamp;
-use vetgate_model::text::visible;
-use vetgate_report::parts::with_tags_read;
-
-/// The escaper of every template (see `askama.toml`), so no value can skip either step.
-#[derive(Clone, Copy)]
-pub(crate) struct Inert;
-
-impl Escaper for Inert {
-    fn write_escaped_str<W: Write>(&self, to: W, text: &str) -> fmt::Result {
-        match text.is_ascii() {
-            true => Html.write_escaped_str(to, &visible(text)),
-            false => Html.write_escaped_str(to, &visible(&with_tags_read(text))),
-        }
-    }
-}
+pub(crate) use vetgate_report::parts::sentence;
 
 /// The class that gives a status word its colour and its mark.
 pub(crate) fn tone(word: impl Display) -> &'static str {
@@ -56,14 +41,6 @@ pub(crate) fn instant(at: impl Borrow<Timestamp>) -> String {
 pub(crate) fn grouped(number: impl Display) -> String {
     let digits: Vec<_> = number.to_string().chars().collect();
     Vec::from_iter(digits.rchunks(3).rev().map(String::from_iter)).join(",")
-}
-
-/// A clause as a sentence.
-pub(crate) fn sentence(clause: impl Display) -> String {
-    let clause = clause.to_string();
-    let mut chars = clause.trim_end_matches('.').chars();
-    let first = chars.next().into_iter().flat_map(char::to_uppercase);
-    first.chain(chars).chain(['.']).collect()
 }
 
 /// The attribute of an `<option>`.

@@ -25,7 +25,9 @@ mod surroundings;
 mod web;
 
 pub use address::is_guarded;
-pub use broker::{Broker, Credential, Purse, SecretReader, check_grant, is_in_a_secrets_place};
+pub use broker::{
+    Broker, Credential, Purse, SecretReader, check_grant, is_granted_to, is_in_a_secrets_place,
+};
 pub use egress::{Answer, Egress, EgressError, Outside, Settings};
 pub use event::{Denial, Event, Report, Withholding};
 pub use http;

@@ -7,6 +7,14 @@ pub(crate) fn prose(text: &str) -> String {
     one_line(text, usize::MAX)
 }
 
+/// A clause as a sentence.
+pub fn sentence(clause: impl std::fmt::Display) -> String {
+    let clause = clause.to_string();
+    let mut chars = clause.trim_end_matches('.').chars();
+    let first = chars.next().into_iter().flat_map(char::to_uppercase);
+    first.chain(chars).chain(['.']).collect()
+}
+
 /// For names, arguments and changed text: any spacing but one space between words is drawn.
 pub fn exact(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());

@@ -8,6 +8,7 @@ use vetgate_model::{
 use vetgate_state::Policy;
 
 use crate::Draft;
+use crate::briefing::Maker;
 use crate::steps::{self, Check, inventory, staging};
 
 pub struct Grader<'a> {
@@ -80,6 +81,7 @@ impl Draft {
                 .evidence
                 .inquiry
                 .dossier(&self.subject)
+                .with(Maker::PART, Some(&Maker::seen_in(&self.evidence)))
                 .with(Dossier::STAGING, self.evidence.staging.as_ref()),
             greeting: self.greeting.clone(),
             subject: self.subject.clone(),

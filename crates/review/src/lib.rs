@@ -4,6 +4,8 @@
 //! takes effect without starting the server again.
 
 mod baseline;
+mod briefing;
+mod checklist;
 mod credentials;
 mod delta;
 mod draft;
@@ -20,6 +22,8 @@ mod stage;
 mod staging;
 mod steps;
 
+pub use briefing::{briefing, gaps};
+pub use checklist::checklist;
 pub use delta::Delta;
 pub use draft::{Draft, Evidence, Previous};
 pub use examine::{Examined, Options, ReviewError, examine, rehearse, review};

@@ -105,11 +105,10 @@ pub(crate) fn archive_sheet(
     context: &Context,
     case: &Case,
     mut sheet: Sheet,
-    checklist: &[&str],
+    checklist: Vec<String>,
     (signer, name): (Signer, String),
 ) -> Result<()> {
     let (workspace, verdict) = (&context.workspace, sheet.outcome.verdict);
-    let checklist = checklist.iter().map(|item| (*item).to_owned()).collect();
     sheet.sign_off =
         Some(SignOff { signer: name, at: case.records.next_time(Timestamp::now()), checklist });
     let (archive, subject) = (workspace.archive_for(&case.located), &sheet.subject);

@@ -18,6 +18,7 @@ use self::exchange::Trade;
 pub use self::grant::check_grant;
 use self::grant::{Asked, Grant, Permit};
 use self::kept::{Fresh, Kept};
+pub use self::pattern::is_granted_to;
 use self::swap::Presence;
 use crate::host::Target;
 use crate::scrub::{Kind, Known};

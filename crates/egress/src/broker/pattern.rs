@@ -1,6 +1,12 @@
 //! The patterns of a grant's paths and tools.
 
 use percent_encoding::percent_decode_str;
+use vetgate_model::CredentialGrant;
+
+/// Whether the broker may use `grant` during a call of `tool`.
+pub fn is_granted_to(grant: &CredentialGrant, tool: &str) -> bool {
+    grant.tools.iter().any(|pattern| fits(pattern, tool))
+}
 
 /// Whether `text` is `pattern`, with each `*` standing for any text. Letter case counts.
 pub(super) fn fits(pattern: &str, text: &str) -> bool {

@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod changes;
+mod html;
 mod inertness;
 mod layout;
 mod samples;

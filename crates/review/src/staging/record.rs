@@ -116,16 +116,22 @@ impl Target {
     }
 }
 
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Secret(path) => write!(f, "open {path}"),
+            Self::Write(path) => write!(f, "write {path}"),
+            Self::Read(path) => write!(f, "read {path}"),
+            Self::Host(host) if host == ANY_HOST => write!(f, "reach the host that a call names"),
+            Self::Host(host) => write!(f, "reach {host}"),
+            Self::Run(program) => write!(f, "run {program}"),
+        }
+    }
+}
+
 impl fmt::Display for Reach {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.target {
-            Target::Secret(path) => write!(f, "open {path}"),
-            Target::Write(path) => write!(f, "write {path}"),
-            Target::Read(path) => write!(f, "read {path}"),
-            Target::Host(host) if host == ANY_HOST => write!(f, "reach the host that a call names"),
-            Target::Host(host) => write!(f, "reach {host}"),
-            Target::Run(program) => write!(f, "run {program}"),
-        }?;
+        write!(f, "{}", self.target)?;
         match Vec::from_iter(&self.tools).as_slice() {
             [] => write!(f, " (at start)"),
             tools => write!(f, " (in {})", vetgate_model::text::some_of(tools, 3)),

@@ -21,6 +21,8 @@ pub(crate) struct Offer<'a> {
     pub item: &'a Item,
     rated: Rated,
     pub operator: Option<Override>,
+    /// No argument changes the risk of a call.
+    pub has_one_risk: bool,
 }
 
 pub(crate) fn offers<'a>(surface: &'a Surface, decisions: &[Decision]) -> Vec<Offer<'a>> {
@@ -31,7 +33,8 @@ pub(crate) fn offers<'a>(surface: &'a Surface, decisions: &[Decision]) -> Vec<Of
     let offer = |(item, profile): (&'a Item, &Profile)| {
         let operator = Override::find(decisions, &item.key, || item.digest.clone());
         let context = Context { habits, operator, ..Context::default() };
-        Offer { item, rated: profile.rate(&context), operator: context.operator }
+        let (rated, has_one_risk) = (profile.rate(&context), profile.is_fixed());
+        Offer { item, rated, operator: context.operator, has_one_risk }
     };
     items().zip(&profiles).map(offer).collect()
 }

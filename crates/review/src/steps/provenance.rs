@@ -8,6 +8,7 @@ use vetgate_scan::finding_id;
 use vetgate_trust::Standing;
 
 use super::Check;
+use crate::briefing::Maker;
 use crate::inquiry::REPUBLISHED_RULE;
 use crate::{Draft, Namespace};
 
@@ -97,8 +98,8 @@ fn evidence(draft: &Draft) -> String {
         (None, Some(claimed)) => format!("It names {} as its repository.", one_line(claimed, 200)),
         (None, None) => "It names no repository.".to_owned(),
     };
-    let listed = draft.evidence.publisher.as_ref();
-    let standing = listed.filter(|it| it.covered).or(origin.attested_publisher.as_ref()).or(listed);
+    let maker = Maker::seen_in(&draft.evidence);
+    let standing = maker.standing();
     let tier = standing.map(|it| format!("Publisher: {}, since {}.", it.tier_label(), it.reason));
     let warnings = standing.into_iter().flat_map(Standing::warnings);
     let release = origin.release.iter().flat_map(release_sentences);

@@ -2,7 +2,8 @@ use anyhow::Result;
 use clap::Args;
 use jiff::tz::TimeZone;
 use vetgate_gate::Admission;
-use vetgate_model::{CHECKLIST, Grade, Verdict};
+use vetgate_model::{Grade, Verdict};
+use vetgate_review::{checklist, gaps};
 use vetgate_state::audit::Event;
 
 use super::review::next_step;
@@ -64,9 +65,13 @@ impl Approve {
         self.follow_up.apply(&mut sheet)?;
         let line = Line::for_artifact(&context.workspace, &case.located, &sheet.subject.artifact)?;
         line.notes(&context.workspace).iter().for_each(|note| console::say(note));
+        for gap in gaps(&sheet) {
+            console::say(&format!("Not checked ({}): {}", gap.topic.to_lowercase(), gap.text));
+        }
         let is_agreed = context.is_agreed(self.consent)?;
-        for (number, item) in (1..).zip(CHECKLIST) {
-            let line = format!("{number}/{} {item}.", CHECKLIST.len());
+        let items = checklist(&sheet);
+        for (number, item) in (1..).zip(&items) {
+            let line = format!("{number}/{} {item}.", items.len());
             if is_agreed {
                 console::say(&format!("{line} yes"));
             } else if !console::ask(&line)? {
@@ -75,7 +80,7 @@ impl Approve {
             }
         }
         let Some(signer) = self.key.signer(context, self.consent)? else { return Ok(Answer::No) };
-        archive_sheet(context, &case, sheet, &CHECKLIST, signer)?;
+        archive_sheet(context, &case, sheet, items, signer)?;
         // Only now, so that the old version runs until the new one is signed.
         line.write(&context.workspace).map(|()| Answer::Yes)
     }

@@ -53,6 +53,8 @@ struct Row {
     regrade_due: bool,
     /// Checks that were wanted and could not be made.
     unchecked: Vec<String>,
+    /// What was not looked for, be it by a setting or because nothing could be asked.
+    skipped: Vec<&'static str>,
     next: Option<String>,
 }
 
@@ -95,7 +97,14 @@ impl Outdated {
         };
         row.code = Some(subject.artifact.label());
         self.look_for_update(case, subject, &mut row);
-        if let Some(report) = case.workspace.advisories_about(subject, service)? {
+        let report = case.workspace.advisories_about(subject, service)?;
+        row.skipped.extend(match &report {
+            Some(report) if report.is_fresh(Timestamp::now()) => None,
+            Some(report) if report.is_complete() => Some("recent advisories"),
+            Some(report) if report.covered > 0 => Some("advisories on some packages"),
+            _ => Some("advisories"),
+        });
+        if let Some(report) = report {
             let new = match admission {
                 Admission::Approved(sheet) => {
                     newly_known(sheet.content.dossier.part(Dossier::ADVISORIES).as_ref(), &report)
@@ -131,6 +140,7 @@ impl Outdated {
         };
         let failure = check.failure.filter(|_| !self.offline);
         row.unchecked.extend(failure.map(|(_, why)| format!("new versions: {why}")));
+        row.skipped.extend(check.answer.is_none().then_some("new versions"));
         let Some((_, newest)) = check.answer else { return };
         if let Some(update) = update_for(request, version, &newest) {
             (row.update, row.next) = (Some(update), Some(case.located.command("upgrade", "")));
@@ -155,10 +165,12 @@ impl Row {
     }
 
     fn text(&self) -> String {
-        let state = match (self.has_news(), self.unchecked.is_empty()) {
-            (true, _) => "",
-            (false, true) => ": nothing new",
-            (false, false) => ": not fully checked",
+        let skipped = self.skipped.join(" or ");
+        let state = match (self.has_news(), self.unchecked.is_empty(), skipped.is_empty()) {
+            (true, ..) => String::new(),
+            (false, false, _) => ": not fully checked".to_owned(),
+            (false, true, false) => format!(": not checked for {skipped}; no other news"),
+            (false, true, true) => ": nothing new".to_owned(),
         };
         let code = self.code.as_ref().map(|it| format!(" ({it})")).unwrap_or_default();
         let mut lines = Vec::from_iter(self.update.iter().map(|it| format!("New version: {it}")));
@@ -169,7 +181,9 @@ impl Row {
         lines.extend(
             self.regrade_by.filter(|_| self.regrade_due).map(|it| format!("Review due: {it}")),
         );
-        lines.extend(self.coverage.iter().map(|it| format!("Advisories: {it}")));
+        let no_lock = self.code.as_ref().map(|_| "not looked up, since no lock lists its packages");
+        let coverage = self.coverage.as_deref().or(no_lock);
+        lines.extend(coverage.iter().map(|it| format!("Advisories: {it}")));
         lines.extend(self.unchecked.iter().map(|it| format!("Not checked: {it}")));
         lines.extend(self.next.iter().map(|it| format!("Next: {it}")));
         let look = console::look();

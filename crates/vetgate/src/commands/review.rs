@@ -8,9 +8,9 @@ use vetgate_review::Examined;
 use vetgate_scan::{Scanner, ServerTools};
 use vetgate_state::Declared;
 
-use super::sheet::print_sheet;
+use super::sheet::{SheetFormat, print_sheet, validity};
 use crate::context::Context;
-use crate::options::{Server, SheetFormat};
+use crate::options::Server;
 use crate::reviewing::{Aim, Reviewing};
 use crate::{Answer, console};
 
@@ -23,6 +23,7 @@ pub(crate) struct Review {
     update: bool,
     #[command(flatten)]
     reviewing: Reviewing,
+    /// How to print the sheet. html is a report to pass on
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     format: SheetFormat,
     /// The mildest verdict that gives exit status 1
@@ -50,7 +51,7 @@ impl Review {
             console::print_line(&format!("Changes since the {}:", previous.label))?;
             console::print(&(changes_text(&previous.changes, console::look()) + "\n"))?;
         }
-        print_sheet(&sheet, self.format)?;
+        print_sheet(&sheet, self.format, || validity::of_draft(&case, &sheet))?;
         beside_others(&case, &sheet.subject.surface).iter().for_each(|note| console::say(note));
         console::say(&next_step(&case, &sheet));
         Ok(Answer::from_yes(match self.fail_on {

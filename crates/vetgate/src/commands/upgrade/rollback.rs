@@ -2,7 +2,7 @@ use anyhow::{Result, anyhow, bail};
 use clap::Args;
 use jiff::Timestamp;
 use vetgate_gate::{Admission, Case};
-use vetgate_model::{CHECKLIST, Sheet, Subject, Verdict};
+use vetgate_model::{Sheet, Subject, Verdict};
 use vetgate_report::{changes_text, edit_text, paragraph};
 use vetgate_state::Pin;
 use vetgate_state::audit::{About, Event};
@@ -104,7 +104,7 @@ impl Rollback {
             let Some(signer) = self.key.signer(context, self.consent)? else {
                 return Ok(Answer::No);
             };
-            archive_sheet(context, &next, sheet.clone(), &CHECKLIST, signer)?;
+            archive_sheet(context, &next, sheet.clone(), vetgate_review::checklist(sheet), signer)?;
         }
         let about = About { subject: Some(earlier.digest.clone()), ..next.about() };
         context.audit(&about, Event::new("rollback", "accepted").on(&label))?;

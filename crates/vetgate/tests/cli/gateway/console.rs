@@ -1,9 +1,5 @@
 //! The console in Chromium, and its API.
 
-use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::sync::LazyLock;
-
 use serde_json::{Value, json};
 
 use super::harness::{Caller, Replica, Team, send};
@@ -15,22 +11,11 @@ use crate::harness::{
 const NOTHING: &str = "00000000000000000000000000000000";
 const TWO_FOR_REFUNDS: &str = r#"@approvers("2") forbid (principal, action == Action::"call", resource) when { context.tool == "create_refund" };"#;
 
-static MODULES: LazyLock<PathBuf> = LazyLock::new(|| {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap();
-    let script = "source scripts/setup && need_browser";
-    finish(Command::new("bash").args(["-c", script]).current_dir(root)).exits(0);
-    root.join(".tools/browser/node_modules")
-});
-
 /// What a scenario of `programs/console_browser.cjs` returns.
 #[track_caller]
 fn browse(world: &World, team: &Team, scenario: &str, argument: &str) -> String {
-    let script =
-        Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cli/programs/console_browser.cjs");
-    let mut node = world.program("node");
-    node.arg(script)
-        .arg(vetgate_files::find_program("chromium", &std::env::var_os("PATH").unwrap()).unwrap());
-    node.args([&team.replica.url, scenario, argument]).env("NODE_PATH", &*MODULES);
+    let mut node = world.browser("console_browser.cjs");
+    node.args([&team.replica.url, scenario, argument]);
     node.envs(std::env::var_os("SCREENSHOTS").map(|it| ("SCREENSHOTS", it)));
     finish(&mut node).exits(0).stdout
 }

@@ -1,5 +1,6 @@
 //! A throw-away machine, an MCP client, and servers that do as a test tells them.
 
+mod browser;
 mod client;
 mod danger;
 mod fixture;

@@ -29,6 +29,7 @@ function sendJson(response, status, message, headers = {}) {
 }
 
 function tools() {
+  if (settings().tools) return settings().tools;
   const names = ["echo", "hang_up", "cut", "pause", "stall", "meet", "refuse", "gateway", "huge"];
   const region = { type: "string", "x-mcp-header": "Region" };
   return names.map((name) => ({

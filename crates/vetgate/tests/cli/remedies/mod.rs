@@ -1,4 +1,4 @@
-//! Staging, the auth review and `remediate`.
+//! Staging, the auth review, `remediate`, and the report of them.
 
 mod auth;
 mod failure_modes;
@@ -8,6 +8,7 @@ mod official;
 mod page;
 mod proposals;
 mod protecting;
+mod report;
 mod scenarios;
 
 use std::path::PathBuf;

@@ -17,7 +17,9 @@ fn in_dependency(id: &str, severity: &str) -> Value {
 fn a_new_severe_advisory_fails_check_warns_at_the_gate_and_is_settled_by_a_review() {
     let (mut world, service) = (World::approved_package(), MockOsv::start(vec![]));
     world.set("VETGATE_OSV", &service.url);
-    world.ok("outdated").says("No known advisory in 2 packages");
+    world.ok("outdated").says("No known advisory in 2 packages").says("nothing new");
+    world.ok("review demo");
+    world.ok("approve demo --yes").never_says("not looked up");
     service.publish(in_dependency("GHSA-mild-0000-0000", "LOW"));
     world.run("outdated").exits(1).says("GHSA-mild");
     world.ok("check");

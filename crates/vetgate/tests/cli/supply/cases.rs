@@ -89,7 +89,7 @@ fn a_patch_with_a_new_tool_and_a_networked_dependency_runs_only_once_signed_and_
     let world = &market.world;
     world.ok("add demo --project -- npx -y orchard@1.0.0");
     world.approve("demo");
-    world.ok("outdated").says("nothing new");
+    world.ok("outdated").says("no other news");
 
     let plan = json!({ "tools": tools_with(tool("delete_notes", "Deletes every note for good.")) });
     release("1.0.1", plan, "exports.climb = (to) => require('node:https').get(to);");

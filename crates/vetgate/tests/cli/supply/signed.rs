@@ -58,6 +58,7 @@ fn signed_provenance_settles_step_two_and_its_loss_reopens_it() {
     let expected =
         json!({ "repository": format!("https://{home}"), "confirmed": true, "commit": COMMIT });
     assert_eq!(sheet["provenance"], expected);
+    press.world.ok("sheet show demo").says("cannot update itself, and is signed");
     step(&sheet, 6).says("Its maker signed").never_says("reviewer's signature");
 
     press.release("1.0.1", home, None);

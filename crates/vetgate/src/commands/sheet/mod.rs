@@ -1,18 +1,21 @@
+pub(super) mod validity;
+
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use clap::{Args, Subcommand};
+use clap::{Args, Subcommand, ValueEnum};
 use serde_json::json;
 use vetgate_gate::Case;
 use vetgate_model::{self as model, SHEET_VERSION, Verdict};
-use vetgate_report::{sheet_markdown, sheet_text};
-use vetgate_review::Draft;
-use vetgate_state::{Trust, read_sheet};
+use vetgate_report::briefing::Validity;
+use vetgate_report::{sheet_html, sheet_markdown, sheet_text};
+use vetgate_review::{Draft, briefing};
+use vetgate_state::{Signed, Trust, read_sheet};
 use vetgate_subject::is_consistent;
 
 use super::check::SignersFile;
 use crate::context::Context;
-use crate::options::{Consent, Output, Server, SheetFormat};
+use crate::options::{Consent, Output, Server};
 use crate::signing::{FollowUp, KeyChoice, archive_sheet};
 use crate::{Answer, console};
 
@@ -26,11 +29,23 @@ pub(crate) enum Sheet {
     Verify(Verify),
 }
 
+#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
+pub(crate) enum SheetFormat {
+    #[default]
+    #[value(alias = "table")]
+    Text,
+    Json,
+    #[value(alias = "md")]
+    Markdown,
+    Html,
+}
+
 #[derive(Args)]
 #[command(mut_arg("name", |it| it.value_name("NAME|FILE")))]
 pub(crate) struct Show {
     #[command(flatten)]
     server: Server,
+    /// How to print the sheet. html is a report to pass on
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     format: SheetFormat,
 }
@@ -68,11 +83,16 @@ impl Sheet {
     }
 }
 
-pub(super) fn print_sheet(sheet: &model::Sheet, format: SheetFormat) -> Result<()> {
+pub(super) fn print_sheet(
+    sheet: &model::Sheet,
+    format: SheetFormat,
+    validity: impl FnOnce() -> Validity,
+) -> Result<()> {
     match format {
         SheetFormat::Text => console::print(&sheet_text(sheet, console::look())),
         SheetFormat::Json => console::print_json(sheet),
         SheetFormat::Markdown => console::print(&sheet_markdown(sheet)),
+        SheetFormat::Html => console::print(&sheet_html(sheet, &briefing(sheet), &validity())?),
     }
 }
 
@@ -88,19 +108,39 @@ impl Show {
             let Some(sheet) = vetgate_files::read_versioned(path, SHEET_VERSION)? else {
                 bail!("{}: no such file", path.display())
             };
-            print_sheet(&sheet, self.format)?;
-            if let Err(why) = read_sheet(path, &context.workspace.trust()?)? {
+            let checked = context.workspace.trust().and_then(|trust| read_sheet(path, &trust));
+            print_sheet(&sheet, self.format, || validity::of_file(path, &sheet, &checked))?;
+            if let Err(why) = checked? {
                 console::say(&format!("warning: this sheet counts for nothing: it {why}"));
             }
             return Ok(Answer::Yes);
         }
-        print_sheet(&newest(context, &context.case(&self.server)?)?, self.format)
-            .map(|()| Answer::Yes)
+        let case = context.case(&self.server)?;
+        match signed_if_newest(context, &case)? {
+            Some(signed) => {
+                print_sheet(&signed.content, self.format, || validity::of_record(&case, signed))?;
+            }
+            None => {
+                let sheet = context.sheet(&case, &context.draft(&case)?)?;
+                print_sheet(&sheet, self.format, || validity::of_draft(&case, &sheet))?;
+            }
+        }
+        Ok(Answer::Yes)
+    }
+}
+
+pub(super) fn newest(context: &Context, case: &Case) -> Result<model::Sheet> {
+    match signed_if_newest(context, case)? {
+        Some(signed) => Ok(signed.content.clone()),
+        None => context.sheet(case, &context.draft(case)?),
     }
 }
 
 /// The signed sheet, unless the server has been reviewed or graded here since.
-pub(super) fn newest(context: &Context, case: &Case) -> Result<model::Sheet> {
+fn signed_if_newest<'a>(
+    context: &Context,
+    case: &'a Case,
+) -> Result<Option<&'a Signed<model::Sheet>>> {
     let candidate = &case.located.candidate;
     let signed =
         case.facts().standing_sheets().find(|it| candidate.fits(&it.content.subject.artifact));
@@ -108,10 +148,7 @@ pub(super) fn newest(context: &Context, case: &Case) -> Result<model::Sheet> {
     let decisions = context.workspace.places.decisions(&candidate.server)?;
     let last_work = |draft: Draft| decisions.iter().map(|it| it.at).fold(draft.at, Ord::max);
     let worked_at = Draft::read(&context.workspace.places, candidate)?.map(last_work);
-    match signed {
-        Some(signed) if worked_at <= signed_at => Ok(signed.content.clone()),
-        _ => context.sheet(case, &context.draft(case)?),
-    }
+    Ok(signed.filter(|_| worked_at <= signed_at))
 }
 
 impl Sign {
@@ -127,7 +164,7 @@ impl Sign {
         }
         self.follow_up.apply(&mut sheet)?;
         let Some(signer) = self.key.signer(context, self.consent)? else { return Ok(Answer::No) };
-        archive_sheet(context, &case, sheet, &[], signer).map(|()| Answer::Yes)
+        archive_sheet(context, &case, sheet, Vec::new(), signer).map(|()| Answer::Yes)
     }
 }
 
