@@ -100,7 +100,12 @@ impl List {
             ),
         ];
         let broken = checks.into_iter().filter(|(_, holds, _)| !holds);
-        broken.map(|(rule, _, message)| rule.fails(name, message)).collect()
+        let outside = front.packages.iter().filter(|it| !party.may_publish(it));
+        let outside = outside.filter(|_| front.tier == Tier::FirstParty).map(|package| {
+            let message = format!("{package} is in none of the `namespaces` in list.toml");
+            Rule::FirstParty.fails(name, one_line(&message, 300))
+        });
+        broken.map(|(rule, _, message)| rule.fails(name, message)).chain(outside).collect()
     }
 
     fn freshness(&self, name: &str, front: &Front, today: Date) -> Option<Finding> {

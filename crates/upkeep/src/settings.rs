@@ -37,6 +37,19 @@ pub struct Settings {
 pub struct FirstParty {
     pub name: String,
     pub owners: BTreeSet<String>,
+    /// The starts of purls, each up to a `/` or whole. Without any, its packages may have any name.
+    #[serde(default)]
+    pub namespaces: Vec<String>,
+}
+
+impl FirstParty {
+    pub(crate) fn may_publish(&self, package: &str) -> bool {
+        let holds = |namespace: &String| {
+            let rest = package.strip_prefix(namespace.trim_end_matches('/'));
+            rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        };
+        self.namespaces.is_empty() || self.namespaces.iter().any(holds)
+    }
 }
 
 /// Base URLs.
@@ -68,6 +81,13 @@ impl Settings {
         let mut names = self.first_party.owners.iter().chain([&self.name]);
         if let Some(name) = names.find(|it| !is_publisher_name(it)) {
             return Some(format!("write `{name}` with lower-case letters, digits and hyphens"));
+        }
+        // A whole registry is no one's namespace.
+        let is_namespace = |it: &&String| {
+            it.strip_prefix("pkg:").is_some_and(|it| it.trim_end_matches('/').contains('/'))
+        };
+        if let Some(odd) = self.first_party.namespaces.iter().find(|it| !is_namespace(it)) {
+            return Some(format!("write the namespace `{odd}` as in `pkg:npm/@scope`"));
         }
         if let Some(copy) = self.copies.iter().find(|it| !is_place_for_copy(it)) {
             return Some(format!(

@@ -42,6 +42,21 @@ fn an_elevated_tier_needs_a_real_organisation_and_first_party_needs_the_lists_ow
 }
 
 #[test]
+fn a_first_partys_packages_lie_in_its_namespaces() {
+    let (keeper, first) = (Keeper::new(), format!("{PROMOTE} --tier first-party-ms"));
+    keeper.github.put("/orgs/pear-labs", json!({"name": "Pear", "is_verified": true}));
+    keeper.edit("list.toml", "[\"acme\"]", "[\"pear-labs\"]\nnamespaces = [\"pkg:npm/@pea\"]");
+    keeper.on(DAY, &first).exits(1).says("pkg:npm/@pear/mcp is in none of the `namespaces`");
+    keeper.on(DAY, PROMOTE).exits(0);
+    keeper.edit("list.toml", "@pea\"", "@pear\"");
+    keeper.on(DAY, &first).exits(0);
+    assert!(keeper.broken_by("list.toml", "@pear\"", "@pear/mcp\"").is_empty());
+    assert_eq!(keeper.broken_by("list.toml", "@pear\"", "@pear/other\""), ["first-party"]);
+    keeper.edit("list.toml", "@pear\"", "\"");
+    keeper.on(DAY, "lint").exits(2).says("list.toml").says("as in `pkg:npm/@scope`");
+}
+
+#[test]
 fn a_wrapper_and_a_loose_policy_fail() {
     let keeper = Keeper::promoted();
     assert_eq!(keeper.broken_by(EVIDENCE, "wrapper: false", "wrapper: true"), ["wrapper"]);
