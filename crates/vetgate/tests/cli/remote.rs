@@ -94,6 +94,31 @@ fn a_url_is_reviewed_graded_approved_run_and_revoked() {
 }
 
 #[test]
+fn a_wider_scope_is_a_new_permission_that_needs_a_reason() {
+    let (site, world) = (Site::start(json!({})), World::new());
+    let declare = |scopes: &str| world.ok(&format!("add it --url {} {scopes}", site.url()));
+    declare("--scope read --scope list");
+    world.approve("it");
+    for (scopes, expected) in [
+        ("--scope read", &[][..]),
+        ("", &["scope:any"]),
+        ("--scope read --scope write --scope admin", &["scope:admin", "scope:write"]),
+    ] {
+        declare(scopes);
+        let delta = world.run("upgrade it --format json").exits(1).json();
+        let permissions = delta["upgrades"][0]["permissions"].as_array().unwrap();
+        assert_eq!(Vec::from_iter(permissions.iter().map(|it| &it["name"])), expected, "{scopes}");
+    }
+    world.refusal("it").says("scopes");
+
+    world.ok("justify it scope:write --reason saves-drafts");
+    let step = &world.ok("sheet show it --format json").json()["steps"][5];
+    assert_eq!(step["grade"], "OPEN");
+    step["evidence"].says("scope:write").says("saves-drafts");
+    step["toCheck"].says("Why does it need scope:admin").never_says("scope:write");
+}
+
+#[test]
 fn a_url_needs_no_entry_and_its_secrets_stay_off_the_bridges_command_line() {
     let (site, mut world) = (Site::start(json!({})), World::new());
     world.set("SITE_KEY", KEY);
