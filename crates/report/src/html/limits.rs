@@ -89,13 +89,21 @@ impl Area {
 type Terms = (Hold, &'static str, Vec<String>);
 
 impl Limits {
+    pub(super) fn blocks(&self, area: &Area) -> bool {
+        self.each.iter().any(|it| it.area == *area && it.hold == Hold::Blocked)
+    }
+
+    pub(super) fn blocks_any(&self) -> bool {
+        AREAS.iter().any(|area| self.blocks(area))
+    }
+
     pub(super) fn of(sheet: &Sheet, briefing: &Briefing) -> Self {
         let is_remote = matches!(sheet.subject.artifact.kind, ArtifactKind::Remote { .. });
         let sandbox = sheet.subject.launch.guards.sandbox.as_ref().filter(|_| !is_remote);
         let (title, caption) = match sandbox {
             Some(_) => (
-                "Enforced by the sandbox and the key broker",
-                "These limits hold whatever the server's code tries. They are for the whole server, so any tool can reach as far as they allow.",
+                "Limits that the sandbox and the key broker enforce",
+                "They apply whenever vetgate starts the server, and to the server as a whole: any tool can reach as far as they allow.",
             ),
             None if is_remote => (
                 "Not enforced: it runs on its operator's machines",

@@ -72,14 +72,14 @@ fn wording(sheet: &Sheet, validity: &Validity) -> (String, String) {
         Verdict::Connect => (
             format!("{it} is approved to work with real credentials, within the limits below."),
             format!(
-                "Nothing remains to be done until {}, or until {}.",
+                "It must be reviewed again by {}, and before {}.",
                 sheet.remediation.regrade_by,
-                if is_remote { "its tools change" } else { "a new version is wanted" }
+                if is_remote { "a new or changed tool is used" } else { "any other version runs" }
             ),
         ),
         Verdict::Remediate => (
             format!("{it} should not be given real credentials yet: {reason}."),
-            "It can be approved once each of these is fixed or settled.".to_owned(),
+            "It can be approved once these points are fixed or settled:".to_owned(),
         ),
         Verdict::Reject => (
             format!("{it} should not be used: it has a fault that no local fix closes."),

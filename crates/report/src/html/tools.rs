@@ -31,7 +31,7 @@ const EFFECTS: [(&str, &str); 7] = [
 pub(super) struct Tools {
     /// The gravest first.
     pub rows: Vec<Row>,
-    pub is_grouped: bool,
+    pub has_broker: bool,
     pub levels: Vec<(RiskLevel, usize)>,
     pub asking: usize,
     pub has_grants: bool,
@@ -70,12 +70,13 @@ pub(super) enum Mark {
 impl Tools {
     pub(super) fn of(sheet: &Sheet, briefing: &Briefing) -> Self {
         let (is_grouped, unknown) = (sheet.tools.len() > MOST_SINGLE_ROWS, Conduct::default());
+        let has_broker = sheet.subject.launch.guards.credentials.iter().any(|it| !it.inject);
         let flags = flags(sheet);
         let (mut rows, mut asking) = (Vec::<Row>::new(), 0);
         for tool in &sheet.tools {
             let conduct = briefing.tools.get(&tool.name).unwrap_or(&unknown);
             asking += usize::from(matches!(conduct.asking, Asking::Always | Asking::Sometimes));
-            let profile = Profile::of(tool, conduct, sheet, &flags);
+            let profile = Profile::of(tool, conduct, has_broker, &flags);
             match rows.iter_mut().find(|row| is_grouped && row.profile == profile) {
                 Some(row) => row.names.push(name(&tool.name)),
                 None => {
@@ -94,7 +95,7 @@ impl Tools {
         };
         let levels = RiskLevel::ALL.iter().rev().map(tally).filter(|it| it.1 > 0).collect();
         let has_grants = sheet.decisions.iter().any(|it| matches!(it.ruling, Ruling::Grant { .. }));
-        Self { rows, is_grouped, levels, asking, has_grants }
+        Self { rows, has_broker, levels, asking, has_grants }
     }
 }
 
@@ -115,11 +116,10 @@ impl Profile {
     fn of(
         tool: &ToolSummary,
         conduct: &Conduct,
-        sheet: &Sheet,
+        has_broker: bool,
         flags: &BTreeSet<(&str, Step)>,
     ) -> Self {
         let risk = tool.risk.as_ref();
-        let has_broker = sheet.subject.launch.guards.credentials.iter().any(|it| !it.inject);
         let cell = |area| {
             let broker = match conduct.brokered_keys.is_empty() {
                 _ if area != Area::Keys || !has_broker => None,

@@ -207,11 +207,16 @@ fn summary(staging: &Staging, is_remote: bool) -> String {
 
 /// The step as it stands when an earlier one has rejected the server.
 pub(crate) fn skipped(draft: &Draft) -> Check {
-    let evidence = "Not staged: an earlier step rejects the server.".to_owned();
+    let evidence = match draft.evidence.staging {
+        Some(_) => {
+            "Not graded: an earlier step rejects the server, whatever its test calls showed."
+        }
+        None => "Not staged: an earlier step rejects the server.",
+    };
     Check::new(
         Step::Staging,
         &[&draft.subject.digest],
-        evidence,
+        evidence.to_owned(),
         &["Settle the failure above first."],
     )
 }

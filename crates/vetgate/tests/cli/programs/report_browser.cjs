@@ -30,11 +30,10 @@ function faultsOfPage() {
 
 function shown() {
   const text = (it) => it.textContent.trim().replace(/\s+/g, " ");
-  const rows = [...document.querySelectorAll("tbody tr")].flatMap((row) => {
+  const rows = [...document.querySelectorAll("tbody")].flatMap((row) => {
     const words = (cell) => (cell.children.length ? [...cell.children].map(text).join(", ") : text(cell));
-    const cells = [...row.querySelectorAll("td")].map((it) => [it.dataset.label, words(it)]);
-    const columns = Object.fromEntries([...cells, ["Tool", text(row.cells[0])]]);
-    return [...row.querySelectorAll("code")].map((name) => [text(name), columns]);
+    const cells = [...row.querySelectorAll("td[data-label]")].map((it) => [it.dataset.label, words(it)]);
+    return [...row.querySelectorAll("code")].map((name) => [text(name), Object.fromEntries(cells)]);
   });
   const limits = [...document.querySelectorAll(".walls li")].map((it) => [text(it.children[0]), text(it)]);
   const summary = document.querySelector("#summary");
@@ -42,7 +41,7 @@ function shown() {
     text: text(document.body),
     summary: text(summary),
     summaryEnd: summary.getBoundingClientRect().bottom,
-    rows: document.querySelectorAll("tbody tr").length,
+    rows: document.querySelectorAll("tbody").length,
     limits: Object.fromEntries(limits),
     tools: Object.fromEntries(rows),
   };

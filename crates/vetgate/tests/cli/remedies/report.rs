@@ -51,7 +51,7 @@ fn hostile_text_stays_text_and_no_request_leaves() {
     let [rejected, forged] = shown(&world, &outside, [&rejected, &forged]);
     rejected["summary"].says("REJECT Unsigned draft").says("should not be used");
     rejected["text"].says("</title></style></code></pre>").says("<U+202E>gpj<U+001B>[2J<U+200B>");
-    rejected["text"].says("finding in step 4").says("WWW…");
+    rejected["text"].says("finding in step 4").says("WWW…").never_says("Not staged");
     forged["summary"].says("CONNECT Not verified").says("It only claims").never_says("is approved");
     forged["text"].says("<script>alert(2)</script>").says("verify SHEET.json").never_says("$(id)");
 }
@@ -64,7 +64,7 @@ fn the_picture_tells_what_is_enforced_from_what_is_seen_or_inferred() {
         doing("delete_tree", "Deletes a tree for good.", json!([["say", "gone"]])),
         doing("read_file", "Reads a file from the disk.", json!([["say", "a pear"]])),
     ];
-    let flags = format!("-e ORCHARD_TOKEN -e API_URL={}", api.url());
+    let flags = format!("--project -e ORCHARD_TOKEN -e API_URL={}", api.url());
     let mut world = orchard(&flags, "", json!({ "tools": tools }));
     world.set("ORCHARD_TOKEN", KEY);
     let before = world.run("review it --format html --test-credential ORCHARD_TOKEN").exits(1);
@@ -76,13 +76,14 @@ fn the_picture_tells_what_is_enforced_from_what_is_seen_or_inferred() {
 
     let [before, after] = shown(&world, &api, [&before.stdout, &after]);
     before["summary"].says("REMEDIATE Unsigned draft").says("Step 5 failed").says("static key");
-    before["text"].says("it has no sandbox").never_says("Enforced by");
+    before["text"].says("it has no sandbox").never_says("broker enforce");
     before["limits"]["Network"].says("No limit");
     assert_eq!(before["tools"]["list_trees"]["Keys"], "seen");
 
     after["summary"].says("CONNECT Signed and verified").says("reviewer@example.com");
     after["summary"].says("Tier: unknown publisher").says("Step 2 rests on a reviewer's word");
     assert!(after["summaryEnd"].as_f64().unwrap() < 800.0, "{}", after["summaryEnd"]);
+    after["text"].says("the sandbox and the key broker enforce");
     after["limits"]["Network"].says("Limited").says(&api.host());
     after["limits"]["Keys"].says("never holds").says("ORCHARD_TOKEN");
     let cells = |tool: &str| {
