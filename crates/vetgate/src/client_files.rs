@@ -28,7 +28,7 @@ impl Search {
     /// Every path is absolute.
     pub(crate) fn find(&self, workspace: &Workspace) -> Result<Found> {
         if let Some(missing) = self.folders.iter().find(|it| !it.exists()) {
-            bail!("{}: no such file or folder", missing.display());
+            bail!("{}: no such file or folder; check the path", missing.display());
         }
         if !self.is_machine() {
             let whole = |it: &PathBuf| {

@@ -1,6 +1,7 @@
 //! Standard output for results, and standard error for everything else.
 
 use std::io::{ErrorKind, IsTerminal, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use anyhow::{Result, bail};
@@ -11,6 +12,8 @@ use vetgate_report::Look;
 
 const WIDEST: usize = 120;
 const PIPE_WIDTH: usize = 100;
+
+static HAS_READER_LEFT: AtomicBool = AtomicBool::new(false);
 
 pub(crate) fn look() -> Look {
     let variable = |name| std::env::var(name).ok().filter(|value| !value.is_empty());
@@ -27,11 +30,18 @@ pub(crate) fn look() -> Look {
 pub(crate) fn print(text: &str) -> Result<()> {
     let mut stdout = std::io::stdout().lock();
     match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            bail!("cannot write the result: {error}")
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => {
+            HAS_READER_LEFT.store(true, Ordering::Relaxed);
+            Ok(())
         }
-        _ => Ok(()),
+        Err(error) => bail!("cannot write the result: {error}"),
+        Ok(()) => Ok(()),
     }
+}
+
+/// For a command that would otherwise go on printing for ever.
+pub(crate) fn has_reader_left() -> bool {
+    HAS_READER_LEFT.load(Ordering::Relaxed)
 }
 
 pub(crate) fn print_line(text: &str) -> Result<()> {

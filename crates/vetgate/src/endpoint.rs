@@ -13,16 +13,17 @@ use vetgate_state::Workspace;
 use crate::console;
 
 pub(crate) const OPINION_RULE: &str = "model-opinion";
+const HEADING: &str = "Options for a second opinion";
 const KEY_VARIABLE: &str = "VETGATE_MODEL_KEY";
 const PATIENCE: Duration = Duration::from_secs(120);
 
 #[derive(Args, Default)]
 pub(crate) struct Model {
     /// Ask this OpenAI-compatible endpoint for a second opinion, which can only tighten
-    #[arg(long, value_name = "URL", requires = "model")]
+    #[arg(long, value_name = "URL", requires = "model", help_heading = HEADING)]
     model_url: Option<String>,
     /// The model to ask. A key is read from VETGATE_MODEL_KEY
-    #[arg(long, value_name = "NAME", requires = "model_url")]
+    #[arg(long, value_name = "NAME", requires = "model_url", help_heading = HEADING)]
     model: Option<String>,
 }
 

@@ -9,8 +9,9 @@ use vetgate_review::{
     Confinement, Examined, Options, ReviewError, examine, rehearse, review, start_hints,
 };
 use vetgate_sandbox::Strength;
-use vetgate_source::SourceError;
-use vetgate_state::{Layer, StateError};
+use vetgate_source::{BuildNeed, SourceError};
+use vetgate_state::{Layer, Located, StateError};
+use vetgate_subject::StartFailure;
 
 use crate::commands::remote_bridge::credentials;
 use crate::console;
@@ -108,11 +109,26 @@ pub(crate) fn confinement(context: &Context, case: &Case) -> Result<Confinement>
     }
 }
 
+/// Why a server did not start, and then what to try.
+pub(crate) fn start_failure(
+    failure: &StartFailure,
+    skipped: &[BuildNeed],
+    located: &Located,
+    is_confined: bool,
+) -> Vec<String> {
+    // The process that ended for a remote server is vetgate's own bridge, which said why.
+    let bridge_said = failure.stderr.last().and_then(|line| line.strip_prefix("error: "));
+    let cause =
+        bridge_said.filter(|_| located.candidate.remote().is_some() && failure.stderr.len() == 1);
+    let cause = cause.map_or_else(|| failure.to_string(), str::to_owned);
+    [vec![cause], start_hints(failure, skipped, located, is_confined)].concat()
+}
+
 fn explain(case: &Case, error: ReviewError) -> anyhow::Error {
     let command = |verb, words: &str| case.located.command(verb, words);
     let hints = match &error {
         ReviewError::Start { failure, skipped } => {
-            start_hints(failure, skipped, &case.located, true)
+            return anyhow!("{}", start_failure(failure, skipped, &case.located, true).join("\n"));
         }
         ReviewError::State(StateError::Source(SourceError::NeedsBuild(needs))) => {
             let allow = |package| command("allow-build", &format!("{package} --evidence TEXT"));

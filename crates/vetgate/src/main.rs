@@ -7,6 +7,8 @@ mod console;
 mod context;
 mod endpoint;
 mod examining;
+mod failure;
+mod manual;
 mod offers;
 mod options;
 mod reviewing;
@@ -20,22 +22,11 @@ use commands::Command;
 
 /// Admission control for MCP servers: review one, sign the verdict, and run only what was graded.
 #[derive(Parser)]
-#[command(name = "vetgate", version, max_term_width = 100, after_help = AFTER_HELP)]
+#[command(name = "vetgate", bin_name = "vetgate", version, max_term_width = 100)]
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
 }
-
-const AFTER_HELP: &str = "\
-Examples:
-  vetgate protect            put every client's servers behind the gate
-  vetgate status             see each server, and what to do next
-  vetgate add time -- uvx mcp-server-time
-  vetgate review time        print its grading sheet, and what is left to check
-  vetgate approve time       sign a CONNECT sheet
-  vetgate run time           the command to give your MCP client
-
-Exit status: 0 fine, 1 the answer is no, 2 could not do the job.";
 
 /// How a command ends when it could do its job.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -52,14 +43,14 @@ impl Answer {
 
 fn main() -> ExitCode {
     vetgate_sandbox::run_helper_if_asked();
-    match Cli::parse().command.map_or_else(Command::welcome, Command::run) {
+    let words = || Vec::from_iter(std::env::args_os().skip(1));
+    let command = match Cli::try_parse() {
+        Ok(cli) => cli.command,
+        Err(error) => return manual::help::answer(&error, &words()),
+    };
+    match command.map_or_else(Command::welcome, Command::run) {
         Ok(Answer::Yes) => ExitCode::SUCCESS,
         Ok(Answer::No) => ExitCode::from(1),
-        Err(error) => {
-            if !error.is::<commands::Reported>() {
-                console::say(&format!("error: {error}"));
-            }
-            ExitCode::from(2)
-        }
+        Err(error) => failure::report(&error, &words()),
     }
 }

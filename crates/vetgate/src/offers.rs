@@ -21,7 +21,7 @@ use crate::options::{Timeout, Unnamed};
 pub(crate) struct Source {
     /// Start a configured server in the sandbox, in place of reading its pin or sheet
     #[arg(long)]
-    live: bool,
+    pub live: bool,
     /// The file that holds decisions about a saved list, for a repository to commit
     #[arg(long, value_name = "FILE")]
     pub decisions: Option<PathBuf>,
@@ -63,7 +63,7 @@ impl Source {
             }),
             Some(path) => {
                 let file = std::fs::File::open(path).map_err(|error| {
-                    anyhow!("cannot read {path}: {error}; and no server has that name")
+                    anyhow!("cannot read {path} ({error}), and no server has that name; save a list with: vetgate tools NAME > FILE")
                 })?;
                 if file.metadata().is_ok_and(|it| it.len() > SIZE_LIMIT) {
                     return Err(too_large(path));
@@ -77,7 +77,7 @@ impl Source {
         }
     }
 
-    fn of_server(&self, context: &Context, case: Case) -> Result<Offers> {
+    pub(crate) fn of_server(&self, context: &Context, case: Case) -> Result<Offers> {
         let stored = case.decide().admitted().filter(|it| !self.live && !it.launch.dev);
         let surface = match stored {
             Some(subject) => subject.surface.clone(),
@@ -93,20 +93,7 @@ impl Source {
                 draft.subject.surface
             }
         };
-        let lists = [
-            ("tools", ItemKind::Tool),
-            ("prompts", ItemKind::Prompt),
-            ("resourceTemplates", ItemKind::ResourceTemplate),
-        ];
-        let list = |(key, kind): (&str, _)| {
-            (key.to_owned(), surface.of_kind(kind).map(|it| it.definition.clone()).collect())
-        };
-        let text = serde_json::to_string_pretty(&Map::from_iter(lists.map(list)))? + "\n";
-        Ok(Offers {
-            text,
-            label: case.located.name.clone(),
-            origin: Origin::Server { case: Box::new(case), surface },
-        })
+        Offers::of_surface(case, surface)
     }
 
     /// The decisions in the given file, or else those on record for the server or the file.
@@ -145,6 +132,23 @@ fn too_large(label: &str) -> anyhow::Error {
 }
 
 impl Offers {
+    pub(crate) fn of_surface(case: Case, surface: Surface) -> Result<Self> {
+        let lists = [
+            ("tools", ItemKind::Tool),
+            ("prompts", ItemKind::Prompt),
+            ("resourceTemplates", ItemKind::ResourceTemplate),
+        ];
+        let list = |(key, kind): (&str, _)| {
+            (key.to_owned(), surface.of_kind(kind).map(|it| it.definition.clone()).collect())
+        };
+        let text = serde_json::to_string_pretty(&Map::from_iter(lists.map(list)))? + "\n";
+        Ok(Self {
+            text,
+            label: case.located.name.clone(),
+            origin: Origin::Server { case: Box::new(case), surface },
+        })
+    }
+
     pub(crate) fn catalog(&self) -> Result<Catalog<'_>> {
         let catalog =
             Catalog::parse(&self.text).map_err(|error| anyhow!("{}:{error}", self.label))?;
@@ -155,6 +159,16 @@ impl Offers {
             ));
         }
         Ok(catalog)
+    }
+
+    /// Code scanning services refuse a SARIF result that points at no file.
+    pub(crate) fn warn_if_in_no_file(&self, context: &Context) {
+        if self.locator(context)(Place { line: 1, column: 1 }).is_none() {
+            console::say(&format!(
+                "warning: {} is in no file, so its results have no location; for code scanning, save it first with: vetgate tools -- COMMAND > FILE",
+                self.label
+            ));
+        }
     }
 
     /// What decisions about this list are kept under.

@@ -9,6 +9,8 @@ use vetgate_model::text::one_line;
 use vetgate_state::{Extras, Layer, Wanted};
 use vetgate_subject::in_header;
 
+const SERVER: &str = "Options for the server";
+
 /// A server by its name in a config, by its command, or by its URL.
 #[derive(Args, Default)]
 pub(crate) struct Server {
@@ -20,26 +22,26 @@ pub(crate) struct Server {
 
 #[derive(Args, Default)]
 pub(crate) struct Unnamed {
-    /// A remote server's URL, in place of NAME
-    #[arg(long, conflicts_with = "command")]
+    /// A remote server's URL, in place of a command
+    #[arg(long, conflicts_with = "command", help_heading = SERVER)]
     pub url: Option<String>,
     /// A header for that URL. Write a secret as ${VARIABLE}, in single quotes
-    #[arg(long = "header", value_name = "NAME: VALUE", requires = "url")]
+    #[arg(long = "header", value_name = "NAME: VALUE", requires = "url", help_heading = SERVER)]
     headers: Vec<String>,
     /// A header for that URL, whose whole value is in a variable
-    #[arg(long = "header-env", value_name = "NAME=VARIABLE", requires = "url")]
+    #[arg(long = "header-env", value_name = "NAME=VARIABLE", requires = "url", help_heading = SERVER)]
     header_variables: Vec<String>,
     /// An OAuth scope that a login to that URL may have
-    #[arg(long = "scope", value_name = "SCOPE", requires = "url")]
+    #[arg(long = "scope", value_name = "SCOPE", requires = "url", help_heading = SERVER)]
     scopes: Vec<String>,
     /// A variable that the command gets, and that is pinned. NAME alone takes it from the environment
-    #[arg(long, short, value_name = "NAME[=VALUE]")]
+    #[arg(long, short, value_name = "NAME[=VALUE]", help_heading = SERVER)]
     pub env: Vec<String>,
     /// The command is local code that is being worked on: it is not pinned, and cannot be CONNECT
-    #[arg(long)]
+    #[arg(long, help_heading = SERVER)]
     pub dev: bool,
     /// Use your own entry, where the project has one of the same name
-    #[arg(long)]
+    #[arg(long, help_heading = SERVER)]
     pub user: bool,
     /// The server's command, in place of NAME
     #[arg(last = true, value_name = "COMMAND")]
@@ -163,6 +165,7 @@ pub(crate) enum Format {
 
 #[derive(Args, Clone, Copy, Default)]
 pub(crate) struct Output {
+    /// How to print the result
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     format: Format,
 }
@@ -184,6 +187,7 @@ pub(crate) enum FindingsFormat {
 #[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
 pub(crate) enum SheetFormat {
     #[default]
+    #[value(alias = "table")]
     Text,
     Json,
     #[value(alias = "md")]

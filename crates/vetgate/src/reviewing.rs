@@ -16,29 +16,31 @@ use crate::endpoint::Model;
 use crate::examining::{confinement, examine_server, logins};
 use crate::options::{Timeout, Unnamed};
 
+const REVIEW: &str = "Options for the review";
+
 #[derive(Args)]
 pub(crate) struct Reviewing {
     /// Let the server read this path. The sheet records it
-    #[arg(long, value_name = "PATH")]
+    #[arg(long, value_name = "PATH", help_heading = REVIEW)]
     allow_read: Vec<PathBuf>,
     /// Give the server the network. The sheet records it
-    #[arg(long)]
+    #[arg(long, help_heading = REVIEW)]
     allow_network: bool,
     /// Pass this secret's real value in place of a dummy. The sheet records its name
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", help_heading = REVIEW)]
     test_credential: Vec<String>,
     /// Send your login to a project's remote server that is not yet attached. The sheet records it
-    #[arg(long)]
+    #[arg(long, help_heading = REVIEW)]
     use_login: bool,
     /// Calls to make in staging, and the replies to give: JSON or YAML. Only with this is a remote
     /// server's tool ever called
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help_heading = REVIEW)]
     scenario: Option<PathBuf>,
     /// For a remote server: the entry of a local copy, on which to try its auth with dummy tokens
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", help_heading = REVIEW)]
     staged_copy: Option<String>,
     /// The port on which that copy listens. It is also given as PORT
-    #[arg(long, value_name = "PORT", default_value_t = 8080, requires = "staged_copy", value_parser = clap::value_parser!(u16).range(1..))]
+    #[arg(long, value_name = "PORT", default_value_t = 8080, requires = "staged_copy", value_parser = clap::value_parser!(u16).range(1..), help_heading = REVIEW)]
     staged_port: u16,
     #[command(flatten)]
     pub timeout: Timeout,

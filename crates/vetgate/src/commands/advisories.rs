@@ -18,6 +18,7 @@ use crate::{Answer, console};
 pub(crate) enum Advisories {
     /// Read OSV's all.zip for npm or PyPI, a folder of OSV records, or one record
     Import {
+        /// The archive, folder or record
         path: PathBuf,
         #[command(flatten)]
         output: Output,

@@ -7,11 +7,11 @@ use vetgate_gate::{Admission, AttachError, Case, Inspection, inspect};
 use vetgate_model::text::{count, some_of};
 use vetgate_model::{ItemKind, Level};
 use vetgate_report::{changes_text, findings_text};
-use vetgate_review::start_hints;
 use vetgate_state::audit::{About, Event};
 use vetgate_state::{Pin, Reuse};
 
 use crate::context::Context;
+use crate::examining::start_failure;
 use crate::options::{Consent, Server, Timeout};
 use crate::{Answer, console};
 
@@ -97,8 +97,8 @@ pub(super) fn attach(
                 return Ok(Answer::No);
             }
             Err(AttachError::Start { failure, skipped }) => {
-                let hints = start_hints(&failure, &skipped, &case.located, false);
-                return Err(anyhow!("{}", [vec![failure.to_string()], hints].concat().join("\n")));
+                let lines = start_failure(&failure, &skipped, &case.located, false);
+                return Err(anyhow!("{}", lines.join("\n")));
             }
             other => other?,
         };

@@ -24,7 +24,7 @@ const EVIDENCE_LIMIT: usize = 20_000;
 #[derive(Args)]
 pub(super) struct Grounds {
     /// What you checked, for the next reader of the sheet
-    #[arg(long, value_name = "TEXT")]
+    #[arg(long, value_name = "TEXT", alias = "reason")]
     evidence: String,
     #[command(flatten)]
     pub server: Unnamed,
@@ -75,7 +75,7 @@ impl Grounds {
 #[command(override_usage = GRADE)]
 pub(crate) struct Grade {
     /// The server, a step from 1 to 7, and pass, fail or na
-    #[arg(value_name = "WORDS", num_args = 2..=3, required = true)]
+    #[arg(value_name = "WORDS", num_args = 1..=3, required = true)]
     words: Vec<String>,
     /// With fail: what would close it on your side. Without one, steps 1 to 5 reject the server
     #[arg(long, value_name = "TEXT")]

@@ -10,12 +10,12 @@ use vetgate_gate::{AttachError, Case, inspect};
 use vetgate_model::text::count;
 use vetgate_model::{ItemKind, Subject};
 use vetgate_report::paragraph;
-use vetgate_review::start_hints;
 use vetgate_state::{Declared, Denial, Reuse, Workspace};
 use vetgate_subject::{Code, masked_command};
 
 use crate::client_files::{Search, short};
 use crate::context::Context;
+use crate::examining::start_failure;
 use crate::options::{Output, Timeout};
 use crate::{Answer, console};
 
@@ -181,9 +181,7 @@ impl Doctor {
                 findings
             }
             Err(AttachError::Start { failure, skipped }) => {
-                let mut lines =
-                    [vec![failure.to_string()], start_hints(&failure, &skipped, located, false)]
-                        .concat();
+                let mut lines = start_failure(&failure, &skipped, located, false);
                 if let (Code::Package(request), Ok(start)) = (
                     &located.candidate.code,
                     case.workspace.open(&located.candidate, &subject.artifact),

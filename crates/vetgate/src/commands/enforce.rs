@@ -11,6 +11,7 @@ use crate::{Answer, console};
 
 #[derive(Args)]
 pub(crate) struct Enforce {
+    /// The client to print them for
     #[arg(value_enum, ignore_case = true)]
     client: Client,
     #[command(flatten)]

@@ -31,6 +31,7 @@ enum Action {
     List(Output),
     /// End a grant, also in gates that are running
     Revoke {
+        /// Its id in `vetgate grants`
         #[arg(required_unless_present = "all")]
         id: Option<String>,
         /// Every grant

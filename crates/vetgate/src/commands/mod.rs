@@ -20,6 +20,7 @@ mod install;
 mod justify;
 mod log;
 mod login;
+mod manual;
 mod mcp;
 mod outdated;
 mod overrule;
@@ -38,6 +39,7 @@ mod signers;
 mod status;
 mod stop;
 mod taint;
+mod tools;
 mod triage;
 mod trust;
 mod upgrade;
@@ -49,22 +51,11 @@ use clap::Subcommand;
 
 use crate::Answer;
 use crate::context::Context;
-
-/// A failure whose cause has been printed already.
-#[derive(Debug)]
-pub(crate) struct Reported;
-
-impl std::fmt::Display for Reported {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str("see above")
-    }
-}
-
-impl std::error::Error for Reported {}
+use crate::failure::Reported;
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
-    /// List the servers in MCP clients' configs, and those that bypass the gate. Nothing is started
+    /// List the servers in MCP clients' configs, and those that bypass the gate
     Discover(discover::Discover),
     /// Put clients' servers behind the gate, and pin them
     Protect(protect::Protect),
@@ -108,7 +99,7 @@ pub(crate) enum Command {
     Resume(stop::Resume),
     /// Start a server in the sandbox, and print its grading sheet
     Review(review::Review),
-    /// Propose the sandbox, broker and other local fixes that a server needs, apply them, and grade it again
+    /// Give a server the sandbox and other local fixes that it needs, and grade it again
     Remediate(remediate::Remediate),
     /// Keep a secret in the keyring for the broker, or forget it
     #[command(subcommand)]
@@ -178,6 +169,14 @@ pub(crate) enum Command {
     Log(log::Log),
     /// Count calls by meter, publisher, server or tool
     Usage(usage::Usage),
+    /// Print the tools and prompts that a server lists, as JSON
+    Tools(tools::Tools),
+    /// Print a script that completes commands and options in a shell
+    Completions(manual::Completions),
+    /// Write the man pages, or print the reference of commands
+    Man(manual::Man),
+    /// Print the JSON Schema of vetgate.toml, for an editor
+    Schema,
 }
 
 impl Command {
@@ -248,6 +247,10 @@ impl Command {
             Self::Log(command) => command.run(&bare()?),
             Self::Usage(command) => command.run(&bare()?),
             Self::Upkeep(command) => command.run(&bare()?),
+            Self::Tools(command) => command.run(&context()?),
+            Self::Completions(command) => command.run(),
+            Self::Man(command) => command.run(),
+            Self::Schema => manual::print_schema(),
         }
     }
 }

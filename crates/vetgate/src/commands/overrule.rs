@@ -1,19 +1,20 @@
 //! `override`: an operator's values for one tool's risk.
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use clap::Args;
 use vetgate_model::risk::{
     Approval, BlastRadius, Category, Claims, Reversibility, RiskLevel, TrustLevel,
 };
 use vetgate_model::text::one_line;
-use vetgate_model::{Decision, Ruling};
+use vetgate_model::{Decision, ItemKind, Ruling, Surface};
+use vetgate_review::Draft;
 use vetgate_risk::{Field, Habits, Override, override_digest};
 use vetgate_state::audit::{About, Event};
 
 use super::classify::{no_such_tool, profile};
 use super::decide::{checked_reason, time_after};
 use crate::context::Context;
-use crate::offers::{Origin, Source};
+use crate::offers::{Offers, Origin, Source};
 use crate::options::Consent;
 use crate::{Answer, console};
 
@@ -36,6 +37,9 @@ pub(crate) struct Overrule {
     /// Take the tool's override back
     #[arg(long, conflicts_with_all = ["Values", "accept"])]
     withdraw: bool,
+    /// Judge the tool as the last review found it, where another version of it still runs
+    #[arg(long, conflicts_with = "live")]
+    reviewed: bool,
     #[command(flatten)]
     consent: Consent,
     #[command(flatten)]
@@ -77,7 +81,7 @@ impl Overrule {
         if claims == Claims::default() && !self.accept && !self.withdraw {
             bail!("give a value to set, --accept or --withdraw; see: vetgate help override");
         }
-        let offers = self.source.load(context, target)?;
+        let offers = self.offers(context, target, tool)?;
         let catalog = offers.catalog()?;
         let profiles: Vec<_> =
             catalog.entries.iter().map(|it| profile(&offers, it)).collect::<Result<_>>()?;
@@ -149,6 +153,36 @@ impl Overrule {
             );
         }
         Ok(Answer::Yes)
+    }
+
+    /// The list that runs, or that of the last review, which may be of a newer version.
+    fn offers(&self, context: &Context, target: Option<&String>, tool: &str) -> Result<Offers> {
+        let offers = self.source.load(context, target)?;
+        let Origin::Server { case, surface } = &offers.origin else {
+            ensure!(!self.reviewed, "--reviewed is for a server; a saved list has no review");
+            return Ok(offers);
+        };
+        let draft = match self.reviewed {
+            true => Some(context.draft(case)?),
+            false => Draft::read(&context.workspace.places, &case.located.candidate)?,
+        };
+        let Some(reviewed) = draft.map(|it| it.subject.surface) else { return Ok(offers) };
+        let digest_in = |surface: &Surface| {
+            surface
+                .of_kind(ItemKind::Tool)
+                .find(|it| it.key.name == tool)
+                .map(|it| it.digest.clone())
+        };
+        let (running, next) = (digest_in(surface), digest_in(&reviewed));
+        if self.reviewed || running.is_none() && next.is_some() {
+            return Offers::of_surface(context.case_of(target, &self.source.server)?, reviewed);
+        }
+        if next.is_some() && next != running {
+            console::say(
+                "This is about the tool that runs now. For the one in the last review, which differs, add --reviewed.",
+            );
+        }
+        Ok(offers)
     }
 }
 

@@ -16,9 +16,15 @@ const LARGEST: u64 = 64 << 10;
 #[derive(Subcommand)]
 pub(crate) enum Secret {
     /// Keep a secret under NAME. It is read from standard input, and never from an argument
-    Set { name: String },
+    Set {
+        /// The name that `from_keyring` gives in a credential
+        name: String,
+    },
     /// Forget the secret under NAME
-    Remove { name: String },
+    Remove {
+        /// The name under which it was kept
+        name: String,
+    },
 }
 
 impl Secret {

@@ -12,7 +12,13 @@ use crate::{Answer, console};
 #[derive(Args)]
 pub(crate) struct Stop {
     /// Why, for the log and for whoever meets a stopped gate
-    #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
+    #[arg(
+        long,
+        value_name = "TEXT",
+        alias = "evidence",
+        default_value = "",
+        hide_default_value = true
+    )]
     reason: String,
 }
 

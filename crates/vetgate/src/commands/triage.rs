@@ -28,7 +28,7 @@ const LONGEST_DESCRIPTION: usize = 20_000;
 #[command(override_usage = TRIAGE)]
 pub(crate) struct Triage {
     /// The file or server, the start of the finding's id, and what it amounts to
-    #[arg(value_name = "WORDS", num_args = 2..=3, required = true)]
+    #[arg(value_name = "WORDS", num_args = 1..=3, required = true)]
     words: Vec<String>,
     /// What you checked, for the next reader
     #[arg(long, value_name = "TEXT", alias = "reason")]

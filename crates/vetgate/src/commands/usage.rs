@@ -27,6 +27,7 @@ pub(crate) struct Usage {
     by: By,
     #[command(flatten)]
     period: Period,
+    /// How to print the result
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     format: Format,
 }

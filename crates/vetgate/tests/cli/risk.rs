@@ -246,3 +246,19 @@ fn a_model_is_asked_once_and_only_about_doubtful_tools() {
         "mutate"
     );
 }
+
+#[test]
+fn an_override_reaches_the_tools_of_a_version_that_is_under_review() {
+    let world = World::approved_package();
+    let mut tools = tools_with(tool("purge", "Permanently deletes all notes of the organization."));
+    tools[1] = tool("notes", "Permanently deletes all notes of the organization.");
+    world.publish("2.0.0", json!({ "tools": tools }));
+    world.run("upgrade demo").exits(1);
+    let step_one = || world.ok("sheet show demo --format json").json()["steps"][0].take();
+    let accept = |words| world.ok(&format!("override demo {words} --accept --reason wanted --yes"));
+    accept("purge");
+    accept("notes").says("add --reviewed");
+    step_one().says("cannot be undone: notes?");
+    accept("notes --reviewed");
+    step_one().never_says("Is it accepted");
+}

@@ -35,10 +35,11 @@ pub(super) fn check(
         LookUp::Absent => (Coverage::Partly, "Its registry serves no signed provenance".to_owned()),
         LookUp::NotChecked(_) => (Coverage::Partly, "Signed provenance was not checked".to_owned()),
     });
-    seen.advisories = inquiry.advisories.as_ref().map(|report| match report.is_fresh(draft.at) {
-        true => (Coverage::Ran, "Its locked tree, on the day of the scan".to_owned()),
-        false => (Coverage::Partly, "Recent advisories were not to be had".to_owned()),
-    });
+    seen.advisories =
+        inquiry.advisories.as_ref().map(|report| match report.is_fresh(draft.made()) {
+            true => (Coverage::Ran, "Its locked tree, on the day of the scan".to_owned()),
+            false => (Coverage::Partly, "Recent advisories were not to be had".to_owned()),
+        });
     // An extra package on the line is read only as a dependency, so its archive is not vouched for.
     let mut own = named_packages(lock.as_ref());
     own.retain(|it| ServerId::package(it.ecosystem, &it.name) == reviewed.server);

@@ -37,7 +37,7 @@ pub(crate) struct Classify {
     #[arg(long, conflicts_with_all = ["call", "format"])]
     annotate: bool,
     /// With --annotate: write to this file, which may be the one that was read
-    #[arg(long, short, value_name = "FILE", requires = "annotate")]
+    #[arg(long, short, alias = "out", value_name = "FILE", requires = "annotate")]
     output: Option<PathBuf>,
     /// Judge one call of this tool. Exit status 1 says that it is destructive
     #[arg(long, value_name = "TOOL")]
@@ -48,12 +48,14 @@ pub(crate) struct Classify {
     /// Give the reason for every value in the table
     #[arg(long)]
     explain: bool,
+    /// How to print the result
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     format: Format,
     /// What gives exit status 1
     #[arg(
         long,
         value_enum,
+        value_name = "WHAT",
         default_value = "irreversible",
         value_delimiter = ',',
         ignore_case = true
@@ -169,7 +171,10 @@ impl Classify {
             Format::Table => console::print(&text::table_of(&rows, self.explain))?,
             Format::Json => console::print_json(&report(&rows))?,
             Format::Yaml => console::print_yaml(&report(&rows))?,
-            Format::Sarif => self.levels.print(&rows, &offers.locator(context))?,
+            Format::Sarif => {
+                offers.warn_if_in_no_file(context);
+                self.levels.print(&rows, &offers.locator(context))?
+            }
         }
         let failing: Vec<_> =
             rows.iter().filter(|row| self.fails(row)).map(|row| one_line(row.name(), 80)).collect();
@@ -247,7 +252,7 @@ impl Row<'_> {
 
 pub(super) fn no_such_tool<'a>(tool: &str, names: impl Iterator<Item = &'a str>) -> anyhow::Error {
     let names: Vec<_> = names.map(|name| one_line(name, 80)).collect();
-    anyhow!("it has no tool called `{}`; it has {}", one_line(tool, 80), some_of(&names, 20))
+    anyhow!("it has no tool called `{}`; choose from {}", one_line(tool, 80), some_of(&names, 20))
 }
 
 pub(super) fn profile(offers: &Offers, entry: &Entry<'_>) -> Result<Profile> {

@@ -33,6 +33,7 @@ pub(crate) struct Discover {
     /// VETGATE_API_KEY. No argument, header, variable or path is sent
     #[arg(long, value_name = "URL", conflicts_with = "watch")]
     report: Option<String>,
+    /// How to print the result
     #[arg(long, value_enum, default_value = "text", ignore_case = true)]
     format: Format,
 }

@@ -25,6 +25,9 @@ pub(super) fn run(discover: &Discover, context: &Context) -> Result<Answer> {
     let mut last_failure = String::new();
     loop {
         watcher.tell(&before, &now)?;
+        if console::has_reader_left() {
+            return Ok(Answer::Yes);
+        }
         before = now;
         now = loop {
             std::thread::sleep(Duration::from_secs(discover.interval));

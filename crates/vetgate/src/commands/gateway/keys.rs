@@ -22,6 +22,7 @@ pub(super) enum Key {
     Issue {
         /// What it is for
         name: String,
+        /// What it may do in the console and the API
         #[arg(long, value_enum, default_value_t, ignore_case = true)]
         role: RoleName,
         /// A group that policy sees it in
@@ -34,7 +35,10 @@ pub(super) enum Key {
     /// List the keys, without their secrets
     List(Output),
     /// Take a key out of use, on every replica
-    Remove { id: String },
+    Remove {
+        /// Its id in `vetgate gateway key list`
+        id: String,
+    },
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]

@@ -55,9 +55,15 @@ enum Task {
     /// Create the database's tables or bring them up to date, as a replica does when it starts
     Migrate,
     /// Write the whole database to a file, while the gateway runs
-    Backup { file: PathBuf },
+    Backup {
+        /// The file to write
+        file: PathBuf,
+    },
     /// Fill an empty database from a backup, of either engine
-    Restore { file: PathBuf },
+    Restore {
+        /// A file that `backup` wrote
+        file: PathBuf,
+    },
 }
 
 impl Upkeep {

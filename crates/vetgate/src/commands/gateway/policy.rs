@@ -38,7 +38,9 @@ enum Task {
 
 #[derive(Args)]
 struct Question {
+    /// The name under which the server is served
     server: String,
+    /// The tool, as that server calls it
     tool: String,
     /// The caller's subject at the provider, or `key:ID` or `client:ID` for a machine
     #[arg(long, default_value = "someone")]

@@ -177,7 +177,8 @@ struct Standing {
 
 fn standings(workspace: &Workspace) -> Vec<Standing> {
     let standing = |declared: &Declared| {
-        let case = workspace.located(declared).and_then(|it| Case::open(workspace, it));
+        let workspace = workspace.narrowed_to(&declared.name);
+        let case = workspace.located(declared).and_then(|it| Case::open(&workspace, it));
         let admission = case.as_ref().ok().map(Case::decide);
         Standing {
             name: one_line(&declared.name, 80),

@@ -18,7 +18,7 @@ pub(super) struct Named {
     #[arg(long = "ref", value_name = "REF", requires = "source")]
     git_ref: Option<String>,
     /// The folder within SOURCE that holds `.vetgate` or `sheets`
-    #[arg(long = "path", value_name = "FOLDER", requires = "source")]
+    #[arg(long = "path", value_name = "DIR", requires = "source")]
     subfolder: Option<String>,
     /// Read SOURCE with git, so that only what is committed counts
     #[arg(long, requires = "source")]

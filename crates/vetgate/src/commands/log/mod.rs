@@ -40,6 +40,7 @@ pub(crate) struct Log {
     /// Check the whole log for changed, shortened and missing files
     #[arg(long, conflicts_with_all = ["Filter", "Period", "last", "all", "follow"])]
     verify: bool,
+    /// How to print the result
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     format: Format,
 }

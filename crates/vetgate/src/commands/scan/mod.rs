@@ -31,10 +31,11 @@ pub(crate) struct Scan {
     /// Every declared or protected server
     #[arg(long, conflicts_with = "targets")]
     all: bool,
+    /// How to print the result
     #[arg(long, value_enum, default_value = "text", ignore_case = true)]
     format: FindingsFormat,
     /// The mildest finding that gives exit status 1
-    #[arg(long, value_enum, default_value = "error", ignore_case = true)]
+    #[arg(long, value_enum, value_name = "LEVEL", default_value = "error", ignore_case = true)]
     fail_on: FailOn,
     /// Show every note
     #[arg(long)]
@@ -100,6 +101,9 @@ impl Scan {
             report.stale.extend(stale);
             in_force.extend(own);
         }
+        if self.format == FindingsFormat::Sarif {
+            scanned.iter().for_each(|it| it.offers.warn_if_in_no_file(context));
+        }
         // One file of decisions serves every source.
         report.stale.retain(|it| !in_force.contains(it));
         report.stale.sort_by(|one, other| one.judged.cmp(&other.judged));
@@ -124,7 +128,9 @@ impl Scan {
         }
         match (all.is_empty(), self.all || !self.targets.is_empty()) {
             (true, true) => {
-                bail!("there is no server, skill or prompt file there, so nothing was scanned")
+                bail!(
+                    "there is no server, skill or prompt file there, so nothing was scanned; name a saved list, or a folder of skills"
+                )
             }
             (true, false) => Ok(vec![None]),
             (false, _) if self.source.server.is_given() && all.len() > 1 => {

@@ -46,6 +46,7 @@ pub(crate) struct Show {
     #[command(flatten)]
     server: Server,
     /// How to print the sheet. html is a report to pass on
+    /// How to print the result
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     format: SheetFormat,
 }

@@ -30,12 +30,14 @@ pub(crate) enum Trust {
     List(Output),
     /// Show the evidence behind a publisher's tier
     Evidence {
+        /// Its GitHub owner, as `vetgate trust list` names it
         publisher: String,
         #[command(flatten)]
         output: Output,
     },
     /// Override a publisher's tier on this machine
     Set {
+        /// Its GitHub owner, as `vetgate trust list` names it
         publisher: String,
         /// first-party-ms, verified-publisher, community or untrusted
         tier: Tier,
@@ -44,6 +46,7 @@ pub(crate) enum Trust {
     },
     /// Go back to the listed tier
     Unset {
+        /// Its GitHub owner, as `vetgate trust list` names it
         publisher: String,
         #[command(flatten)]
         consent: Consent,
@@ -52,6 +55,7 @@ pub(crate) enum Trust {
     Export(Output),
     /// Take the publishers' tiers in a trust.json as your overrides
     Import {
+        /// A file that `vetgate trust export` printed
         file: PathBuf,
         #[command(flatten)]
         consent: Consent,

@@ -2,6 +2,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use clap::Args;
+use jiff::Timestamp;
 use vetgate_model::text::{count, one_line, some_of};
 use vetgate_state::Layer;
 use vetgate_state::audit::{About, Event};
@@ -39,7 +40,15 @@ impl Update {
         };
         let (view, new) = (workspace.publishers()?, &signed.content.manifest);
         let (name, older) = (one_line(&new.name, 80), |later| {
-            format!("was issued on {}, before the installed one of {later}", new.issued)
+            let misdated = workspace.installed_list(&new.name).filter(|_| later > Timestamp::now());
+            let way_back = misdated.map(|folder| {
+                format!(". That is in the future; if its keeper's clock was wrong, remove {} and run this again", folder.display())
+            });
+            format!(
+                "was issued on {}, before the installed one of {later}{}",
+                new.issued,
+                way_back.unwrap_or_default()
+            )
         });
         let installed = view.lists.iter().map(|it| &it.manifest).rfind(|it| it.name == new.name);
         if let Some(later) = installed.map(|it| it.issued).filter(|at| *at > new.issued) {

@@ -13,3 +13,14 @@ mod outages;
 mod replicas;
 mod routing;
 mod sign_in;
+
+use crate::harness::World;
+
+/// A gateway that serves nothing, its URL, and a member's key.
+pub(crate) fn start_with_a_key(world: &World) -> (impl Sized + use<>, String, String) {
+    world.set_gateway("[identity]\napi_keys = true");
+    let key = world.ok("gateway key issue laptop").stdout.trim().to_owned();
+    let replica = harness::Replica::start(world, 0);
+    let url = replica.url.clone();
+    (replica, url, key)
+}

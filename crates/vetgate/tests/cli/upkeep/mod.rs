@@ -138,6 +138,18 @@ impl Keeper {
     }
 }
 
+/// Has the list in the working folder ask stand-ins, at which pear-labs released its server today.
+pub(crate) fn stand_in_for_pear_labs(world: &mut World) {
+    let (stand_in, list) = (StandIn::start(), world.project.join("list.toml"));
+    for host in ["https://api.github.com", "https://registry.npmjs.org", "https://pypi.org"] {
+        edit(&list, host, &stand_in.url);
+    }
+    world.set("GITHUB_TOKEN", "stand-in-token");
+    let now = jiff::Timestamp::now();
+    stand_in.publisher(SERVER, &now.strftime("%F").to_string());
+    stand_in.put("/@pear%2fmcp", json!({"versions": {"1.0.0": {}}, "time": {"1.0.0": now}}));
+}
+
 fn check(world: &World, repository: &str) -> Value {
     world.run(&format!("trust check {repository} --format json")).json()
 }
