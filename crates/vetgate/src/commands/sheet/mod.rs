@@ -46,7 +46,6 @@ pub(crate) struct Show {
     #[command(flatten)]
     server: Server,
     /// How to print the sheet. html is a report to pass on
-    /// How to print the result
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     format: SheetFormat,
 }
@@ -110,7 +109,8 @@ impl Show {
                 bail!("{}: no such file", path.display())
             };
             let checked = context.workspace.trust().and_then(|trust| read_sheet(path, &trust));
-            print_sheet(&sheet, self.format, || validity::of_file(path, &sheet, &checked))?;
+            let validity = || validity::of_file(&context.workspace, path, &sheet, &checked);
+            print_sheet(&sheet, self.format, validity)?;
             if let Err(why) = checked? {
                 console::say(&format!("warning: this sheet counts for nothing: it {why}"));
             }
