@@ -1,0 +1,88 @@
+//! The table of targets. Each has a function of its name, and its seeds in `seeds/NAME.txt`.
+
+mod clients;
+mod code;
+mod config;
+mod egress;
+mod http;
+mod json;
+mod launch;
+mod protocol;
+mod records;
+mod scan;
+mod secrets;
+mod text;
+mod tools;
+mod trust;
+
+pub struct Target {
+    pub name: &'static str,
+    /// Panics if a property fails. `None` if the parser refuses the input.
+    pub run: fn(&[u8]) -> Option<()>,
+    seeds: &'static str,
+}
+
+impl Target {
+    /// A line `%%` stands between two seeds.
+    pub fn seeds(&self) -> impl Iterator<Item = &'static str> + Clone + use<> {
+        self.seeds.trim_end_matches('\n').split("\n%%\n")
+    }
+}
+
+macro_rules! targets {
+    ($($(#[$only:meta])? $module:ident::$name:ident,)*) => {
+        pub const TARGETS: &[Target] = &[$($(#[$only])? Target {
+            name: stringify!($name),
+            run: $module::$name,
+            seeds: include_str!(concat!("../../seeds/", stringify!($name), ".txt")),
+        }),*];
+    };
+}
+
+targets! {
+    clients::client_config,
+    clients::rewire,
+    code::cypher,
+    code::graphql,
+    code::javascript,
+    code::python,
+    code::redis,
+    code::shell,
+    code::sql,
+    #[cfg(feature = "gateway")]
+    config::gateway_toml,
+    config::vetgate_toml,
+    config::when,
+    egress::first_bytes,
+    egress::host_rule,
+    egress::request_path,
+    egress::scrub,
+    http::header,
+    http::sse,
+    http::url,
+    json::canonical_json,
+    json::json_comments,
+    launch::launch_line,
+    launch::server_json,
+    protocol::framing,
+    protocol::message,
+    records::allowed_signers,
+    records::attestation,
+    records::audit,
+    records::lock,
+    records::osv,
+    scan::scan_rules,
+    scan::scan_text,
+    secrets::redaction,
+    secrets::secrets,
+    text::decode,
+    text::inert_text,
+    tools::model_answer,
+    tools::schema,
+    tools::surface,
+    tools::tool_call,
+    tools::tool_list,
+    trust::changelog,
+    trust::evidence,
+    trust::trust_list,
+}
