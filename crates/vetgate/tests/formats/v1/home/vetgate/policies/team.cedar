@@ -1,0 +1,3 @@
+@id("interns-delete-nothing")
+forbid (principal in Group::"interns", action == Action::"call", resource)
+when { context.risk.destructive };
