@@ -6,16 +6,20 @@ use std::ops::Range;
 use serde_json::value::RawValue;
 use vetgate_files::without_comments;
 use vetgate_model::ItemKind;
+use vetgate_model::json::has_more_values;
 use vetgate_model::text::one_line;
 
 use crate::shape::Found;
-use crate::{Catalog, CatalogError, Entry, Place};
+use crate::{Catalog, CatalogError, Entry, MOST_VALUES, Place};
 
 pub(crate) fn parse(text: &str) -> Result<Catalog<'_>, CatalogError> {
     let mut plain = Cow::Borrowed(text);
+    check_values(text)?;
     let mut found = ranges(text);
     if found.as_ref().is_err_and(serde_json::Error::is_syntax) {
         plain = without_comments(text).into();
+        // A quote in a comment misleads the first count.
+        check_values(&plain)?;
         found = ranges(&plain);
     }
     let Found { entries: ranges, is_partial, has_list, .. } =
@@ -29,6 +33,14 @@ pub(crate) fn parse(text: &str) -> Result<Catalog<'_>, CatalogError> {
         Entry { kind, json, place: cursor.advance_to(range.start), range: Some(range) }
     };
     Ok(Catalog { is_partial, has_list, ..Catalog::of(ranges.into_iter().map(entry)) })
+}
+
+fn check_values(text: &str) -> Result<(), CatalogError> {
+    let problem = || format!("it is past the limit of {MOST_VALUES} values; split it");
+    match has_more_values(text, MOST_VALUES) {
+        true => Err(CatalogError::at_start(&problem())),
+        false => Ok(()),
+    }
 }
 
 type Ranges = Found<Range<usize>>;

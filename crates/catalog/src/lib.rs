@@ -14,6 +14,8 @@ pub use yaml::yaml_documents;
 /// The largest file, in bytes. Forty thousand real tools take a third of it.
 pub const SIZE_LIMIT: u64 = 256 << 20;
 const MOST_ENTRIES: usize = 200_000;
+/// Well above what that many real tools hold.
+const MOST_VALUES: usize = 20_000_000;
 
 #[derive(Debug)]
 pub struct Catalog<'a> {

@@ -2,22 +2,25 @@
 
 use serde_json::Value;
 use serde_saphyr::{Location, Options, Spanned};
-use vetgate_model::text::one_line;
+use vetgate_model::text::{one_line, slip_in_line};
 
 use crate::shape::Found;
-use crate::{Catalog, CatalogError, Entry, Place};
+use crate::{Catalog, CatalogError, Entry, MOST_VALUES, Place};
 
-/// Well above what the size limit lets a file hold without aliases.
-const MOST_NODES: usize = 20_000_000;
+const A_LIST: &str = "a list of tools in JSON or YAML";
+const DEEPEST: usize = 128;
+const MOST_ANCHORED: usize = 1_000_000;
+const MOST_DOCUMENTS: usize = 1024;
 
 pub(crate) fn parse(text: &str) -> Result<Catalog<'_>, CatalogError> {
     let documents =
         serde_saphyr::from_multiple_with_options::<Found<Spanned<Value>>>(text, options());
     let mut all = Found::default();
-    for found in documents.map_err(|error| located(&error))? {
+    for found in documents.map_err(|error| located(text, &error, A_LIST))? {
         all.add(match found.is_one_tool() {
             true => Found::of_one_tool(
-                serde_saphyr::from_str_with_options(text, options()).map_err(|it| located(&it))?,
+                serde_saphyr::from_str_with_options(text, options())
+                    .map_err(|it| located(text, &it, A_LIST))?,
             ),
             false => found,
         });
@@ -39,7 +42,8 @@ pub(crate) fn parse(text: &str) -> Result<Catalog<'_>, CatalogError> {
 
 /// Each document whole, for writing the file back.
 pub fn yaml_documents(text: &str) -> Result<Vec<Value>, CatalogError> {
-    serde_saphyr::from_multiple_with_options(text, options()).map_err(|error| located(&error))
+    serde_saphyr::from_multiple_with_options(text, options())
+        .map_err(|error| located(text, &error, "JSON or YAML"))
 }
 
 fn options() -> Options {
@@ -48,9 +52,11 @@ fn options() -> Options {
         strict_booleans: true,
         with_snippet: false,
         budget: serde_saphyr::budget! {
-            max_nodes: MOST_NODES,
-            max_events: 2 * MOST_NODES,
-            max_depth: 128,
+            max_nodes: MOST_VALUES,
+            max_events: 2 * MOST_VALUES,
+            max_depth: DEEPEST,
+            max_recorded_anchor_events: MOST_ANCHORED,
+            max_documents: MOST_DOCUMENTS,
             max_total_scalar_bytes: 256 << 20,
             enforce_alias_anchor_ratio: false,
         },
@@ -62,13 +68,17 @@ fn place(location: Location) -> Place {
     Place { line: count(location.line()), column: count(location.column()) }
 }
 
-fn located(error: &serde_saphyr::Error) -> CatalogError {
+/// `wanted` completes "it is not …".
+fn located(text: &str, error: &serde_saphyr::Error, wanted: &str) -> CatalogError {
     let message = error.without_snippet().to_string();
     let cause = one_line(message.rsplit_once(" at line ").map_or(message.as_str(), |it| it.0), 200);
-    CatalogError {
-        place: error.location().map_or(Place { line: 1, column: 1 }, place),
-        problem: format!(
-            "not a list of tools in JSON or YAML ({cause}); correct it there, or save it again"
+    let place = error.location().map_or(Place::START, place);
+    let problem = match slip_in_line(text, place.line) {
+        _ if error.budget_breach().is_some() || cause.contains("recursion limit") => format!(
+            "with its aliases written out, it is past a limit for YAML: {MOST_VALUES} values, {MOST_ANCHORED} of them under anchors, 256 MiB, {DEEPEST} levels or {MOST_DOCUMENTS} documents; split it"
         ),
-    }
+        Some(slip) => format!("not {wanted} ({cause}); {slip}"),
+        None => format!("not {wanted} ({cause}); correct it there, or save it again"),
+    };
+    CatalogError { place, problem }
 }

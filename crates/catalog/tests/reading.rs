@@ -62,7 +62,7 @@ fn a_broken_file_gets_its_place_and_cause() {
         (&failed, "not logged in"),
         ("tools:\n  - name: a\n   bad: b\n", "3:"),
         ("<html>hunter2</html>", "plain text"),
-        (&bomb, "not a list of tools"),
+        (&bomb, "past a limit for YAML"),
         (&format!("[{}0]", "0,".repeat(200_000)), "past the limit"),
     ] {
         let error = Catalog::parse(text).unwrap_err().to_string();

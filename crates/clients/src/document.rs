@@ -6,8 +6,17 @@ use std::path::Path;
 
 use jsonc_parser::ast;
 use jsonc_parser::common::Ranged;
+use jsonc_parser::errors::ParseErrorKind;
 use serde::de::{self, Deserialize, Deserializer};
 use serde_saphyr::Spanned;
+use vetgate_files::without_comments;
+use vetgate_model::json::has_more_values;
+
+/// Each parser takes a hundred bytes or more for a value, and a cloned repository brings these files.
+const MOST_JSON_VALUES: usize = 2_000_000;
+const LARGEST_TOML: usize = 4 << 20;
+/// Those of the parser.
+const YAML_LIMITS: &str = "250000 values, 64 MiB or 64 levels";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Syntax {
@@ -120,6 +129,7 @@ impl Node {
 pub(crate) type Fault = (Option<usize>, String);
 
 pub(crate) fn parse(text: &str, syntax: Syntax) -> Result<Node, Fault> {
+    check_size(text, syntax).map_err(|problem| (None, problem))?;
     let lines = Lines(text.match_indices('\n').map(|(at, _)| at).collect());
     let value = match syntax {
         Syntax::Json => {
@@ -129,8 +139,16 @@ pub(crate) fn parse(text: &str, syntax: Syntax) -> Result<Node, Fault> {
                 allow_single_quoted_strings: false,
                 ..<_>::default()
             };
-            let parsed = jsonc_parser::parse_to_ast(text, &<_>::default(), &options)
-                .map_err(|it| (Some(it.line_display()), format!("not JSON: {}", it.kind())))?;
+            let parsed =
+                jsonc_parser::parse_to_ast(text, &<_>::default(), &options).map_err(|it| {
+                    let problem = match it.kind() {
+                        ParseErrorKind::NestingDepthExceeded => {
+                            "it nests more than 512 levels deep".to_owned()
+                        }
+                        kind => format!("not JSON: {kind}"),
+                    };
+                    (Some(it.line_display()), problem)
+                })?;
             parsed.value.map_or(Value::Null, |value| lines.json(&value))
         }
         Syntax::Toml => {
@@ -147,10 +165,31 @@ pub(crate) fn parse(text: &str, syntax: Syntax) -> Result<Node, Fault> {
             let line = error.location().and_then(|at| usize::try_from(at.line()).ok());
             // The excerpt that comes with the error could hold a secret.
             let message = error.without_snippet().to_string();
+            if error.budget_breach().is_some() || message.contains("recursion limit") {
+                let problem = format!(
+                    "with its aliases written out, it is past a limit for YAML: {YAML_LIMITS}"
+                );
+                return (line, problem);
+            }
             (line, format!("not YAML: {}", message.lines().next().unwrap_or_default()))
         })?,
     };
     Ok(Node { line: 1, value })
+}
+
+fn check_size(text: &str, syntax: Syntax) -> Result<(), String> {
+    let is_crowded = || {
+        text.len() > MOST_JSON_VALUES && has_more_values(&without_comments(text), MOST_JSON_VALUES)
+    };
+    match syntax {
+        Syntax::Json if is_crowded() => {
+            Err(format!("it is past the limit of {MOST_JSON_VALUES} values"))
+        }
+        Syntax::Toml if text.len() > LARGEST_TOML => {
+            Err(format!("larger than {} MiB, the limit for TOML", LARGEST_TOML >> 20))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// Where each line ends.

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 use vetgate_clients::Entry;
+use vetgate_files::read_versioned;
 use vetgate_gate::FlowPath;
-use vetgate_model::{Sheet, Surface};
+use vetgate_model::{SHEET_VERSION, Sheet, Surface};
 use vetgate_state::{StateError, Workspace};
 
 use crate::Sighting;
@@ -35,9 +36,7 @@ pub(crate) fn flows(
             .archives()
             .into_iter()
             .flat_map(|it| it.sheets_about(server).unwrap_or_default());
-        let read = |path: std::path::PathBuf| {
-            serde_json::from_slice::<Sheet>(&std::fs::read(path).ok()?).ok()
-        };
+        let read = |path: std::path::PathBuf| read_versioned::<Sheet>(&path, SHEET_VERSION).ok()?;
         surfaces.extend(
             paths
                 .filter_map(read)

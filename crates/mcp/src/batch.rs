@@ -3,6 +3,7 @@
 use serde_json::value::RawValue;
 
 use crate::protocol::code;
+use crate::reading::check_values;
 use crate::{Invalid, Message};
 
 const MOST_MEMBERS: usize = 1000;
@@ -15,6 +16,7 @@ impl Batch {
     pub fn parse(line: &str) -> Option<Result<Self, Invalid>> {
         let invalid = |code, problem| Err(Invalid { code, problem, id: None, has_method: false });
         line.trim_start().starts_with('[').then(|| {
+            check_values(line)?;
             match serde_json::from_str::<Vec<&RawValue>>(line) {
                 Err(error) => invalid(code::PARSE_ERROR, error.to_string()),
                 Ok(members) if (1..=MOST_MEMBERS).contains(&members.len()) => {

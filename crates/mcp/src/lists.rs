@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde_json::Value;
 use serde_json::value::RawValue;
-use vetgate_model::json::parse_unambiguous;
+use vetgate_model::json::{count_values, parse_unambiguous};
 use vetgate_model::{ItemKey, ItemKind};
 
+use crate::reading::MOST_VALUES;
 use crate::{Fields, LINE_LIMIT};
 
 const MOST_PAGES: usize = 10_000;
@@ -96,7 +97,7 @@ pub enum ListError {
     #[error("its pages go round in a circle")]
     RepeatedCursor,
     #[error(
-        "it is past the limit of {MOST_PAGES} pages, {MOST_ITEMS} entries or {} MiB",
+        "it is past the limit of {MOST_PAGES} pages, {MOST_ITEMS} entries, {MOST_VALUES} values or {} MiB",
         LINE_LIMIT >> 20
     )]
     TooLong,
@@ -110,16 +111,28 @@ pub struct Pages {
     places: BTreeMap<String, usize>,
     cursors: HashSet<String>,
     bytes: usize,
+    values: usize,
 }
 
 impl Pages {
     pub fn new(kind: ListKind) -> Self {
-        Self { kind, entries: vec![], places: BTreeMap::new(), cursors: HashSet::new(), bytes: 0 }
+        Self {
+            kind,
+            entries: vec![],
+            places: BTreeMap::new(),
+            cursors: HashSet::new(),
+            bytes: 0,
+            values: 0,
+        }
     }
 
     /// Takes in one page, and gives the parameters that ask for the next, if there is one.
     pub fn add(&mut self, result: &Fields) -> Result<Option<Fields>, ListError> {
         let member = self.kind.member();
+        self.values += result.raw(member).map_or(0, |page| count_values(page.get()));
+        if self.values > MOST_VALUES {
+            return Err(ListError::TooLong);
+        }
         // Go servers write an empty list as null.
         let page: Option<Vec<Box<RawValue>>> =
             result.get(member).ok_or(ListError::NoEntries(member))?;

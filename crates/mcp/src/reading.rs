@@ -6,11 +6,14 @@ use std::collections::HashMap;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
+use vetgate_model::json::has_more_values;
 
 use crate::protocol::code;
 use crate::{Fields, Id, Invalid, Message, Notification, Request, RpcError};
 
 const ENVELOPE: [&str; 6] = ["jsonrpc", "id", "method", "params", "result", "error"];
+/// In one message, and in all the pages of one list.
+pub(crate) const MOST_VALUES: usize = 4_000_000;
 
 /// The members of a message. Nearly every line is read straight into this, in one pass.
 #[derive(Deserialize)]
@@ -31,6 +34,27 @@ struct Addressed {
     id: Id,
 }
 
+#[derive(Deserialize)]
+struct Outline {
+    id: Option<Id>,
+    method: Option<IgnoredAny>,
+}
+
+/// Refuses a line with more than [`MOST_VALUES`], before any of them is held in memory.
+pub(crate) fn check_values(line: &str) -> Result<(), Invalid> {
+    if !has_more_values(line, MOST_VALUES) {
+        return Ok(());
+    }
+    let is_object = line.trim_start().starts_with('{');
+    let outline = is_object.then(|| serde_json::from_str::<Outline>(line).ok()).flatten();
+    Err(Invalid {
+        code: code::INVALID_REQUEST,
+        problem: format!("a message is past the limit of {MOST_VALUES} values"),
+        has_method: outline.as_ref().is_some_and(|it| it.method.is_some()),
+        id: outline.and_then(|it| it.id).filter(Id::is_valid),
+    })
+}
+
 fn even_if_null<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Id>, D::Error> {
     Id::deserialize(from).map(Some)
 }
@@ -39,6 +63,7 @@ impl Message {
     /// A result may still repeat a key further in: one entry of a list must not spoil the rest.
     /// Ask [`Fields::repeats_a_key`] before passing one on.
     pub fn parse(line: &str) -> Result<Self, Invalid> {
+        check_values(line)?;
         let is_object = line.trim_start().starts_with('{');
         let usual = serde_json::from_str::<Envelope<'_>>(line).ok().filter(|_| is_object);
         match usual.map(|it| it.into_message(None).and_then(unambiguous)) {

@@ -10,6 +10,27 @@ pub fn parse_unambiguous(text: &str) -> serde_json::Result<Value> {
     serde_json::from_str(text).map(|Unambiguous(value)| value)
 }
 
+/// How many values `text` holds, found without parsing it. An empty list or object counts twice.
+///
+/// Parsed, the smallest value takes forty times its length, so a limit on bytes alone bounds little.
+pub fn count_values(text: &str) -> usize {
+    let (mut values, mut is_in_string) = (1, false);
+    for piece in text.split('"') {
+        if is_in_string {
+            is_in_string = piece.bytes().rev().take_while(|it| *it == b'\\').count() % 2 == 1;
+        } else {
+            values += piece.bytes().filter(|it| matches!(it, b',' | b'[' | b'{')).count();
+            is_in_string = true;
+        }
+    }
+    values
+}
+
+/// As [`count_values`], but a short text is not read.
+pub fn has_more_values(text: &str, most: usize) -> bool {
+    text.len() > most && count_values(text) > most
+}
+
 /// The JSON pointer to the member `key` of the value at `parent`.
 pub fn pointer_to(parent: &str, key: &str) -> String {
     format!("{parent}/{}", key.replace('~', "~0").replace('/', "~1"))
@@ -90,6 +111,19 @@ mod tests {
             parse_unambiguous(r#"{"a": [1, -2, 0.5, null]}"#).unwrap(),
             json!({"a": [1, -2, 0.5, null]})
         );
+    }
+
+    #[test]
+    fn values_are_counted_outside_strings_only() {
+        for (text, values) in [
+            ("0", 1),
+            (r#"{"a": [1, 2, {"b": null}]}"#, 6),
+            (r#"["[,{", "\",[", "\\", 1]"#, 5),
+            (r#"["\\\"\",", "", 1]"#, 4),
+        ] {
+            assert_eq!(count_values(text), values, "{text}");
+            assert!(!has_more_values(text, values) && has_more_values(text, values - 1));
+        }
     }
 
     #[test]

@@ -59,6 +59,22 @@ pub fn some_of<T: AsRef<str>>(items: &[T], most: usize) -> String {
     }
 }
 
+/// What a web page or a word processor left in a line that does not parse, and how to mend it.
+///
+/// These are hard to see, and a parser's own words lead away from them. The first line is 1.
+pub fn slip_in_line(text: &str, line: usize) -> Option<&'static str> {
+    let line = text.lines().nth(line.checked_sub(1)?)?;
+    if line.trim_start().starts_with("```") {
+        Some("this line is a Markdown fence; remove it")
+    } else if line.contains(|c: char| c.is_whitespace() && !c.is_ascii()) {
+        Some("this line has a no-break space or the like; type a plain space in its place")
+    } else if line.contains(['\u{2018}', '\u{2019}', '\u{201C}', '\u{201D}']) {
+        Some("this line has curly quotes; type straight ones in their place")
+    } else {
+        None
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;

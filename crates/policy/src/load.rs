@@ -23,8 +23,9 @@ const MAX_PROBLEMS_PER_FILE: usize = 100;
 const STACK_BYTES: usize = 32 * 1024 * 1024;
 
 const SEE_SCHEMA: &str = "compare it with the schema in `vetgate policy show`";
-const SEE_SYNTAX: &str = "write `forbid (principal, action, resource) when { … };`, \
-    with a set in place of a long chain of `||`";
+const SEE_SYNTAX: &str =
+    "write `forbid (principal, action, resource) when { … };`, with text in straight quotes";
+const SEE_DEPTH: &str = "use a set in place of a long chain of `||`, or split the rule";
 
 #[derive(Default)]
 pub(crate) struct Loaded {
@@ -94,7 +95,12 @@ impl Loaded {
                 vec![Flaw::new(None, message, "join rules by using groups and sets")]
             }
             Ok(set) => self.add_rules(&set, source, validator),
-            Err(errors) => errors.iter().map(|it| Flaw::of_cedar(it, SEE_SYNTAX)).collect(),
+            Err(errors) => {
+                let fix = |message: String| {
+                    if message.contains("depth") { SEE_DEPTH } else { SEE_SYNTAX }
+                };
+                errors.iter().map(|it| Flaw::of_cedar(it, fix(it.to_string()))).collect()
+            }
         };
         flaws.sort_by_key(|flaw| flaw.offset);
         flaws.truncate(MAX_PROBLEMS_PER_FILE);

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use regex::{Regex, RegexBuilder};
+use regex_automata::meta::Regex;
+use regex_automata::util::syntax;
 use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer, Serialize};
 use vetgate_model::text::one_line;
@@ -15,8 +16,11 @@ use crate::scan::OVERFLOW_RULE;
 const FORMAT_VERSION: u32 = 1;
 const MOST_RULES: usize = 1000;
 const MOST_PATTERN_BYTES: usize = 4 << 20;
+/// A project brings its own rules, and every gate in it compiles them.
+const MOST_BYTES_IN_ALL: usize = 128 << 20;
 const LONGEST_ID: usize = 40;
 const MESSAGE_CHARS: usize = 400;
+const SMALLER: &str = r"use fewer phrases, or `[a-z0-9]` for a repeated `\w`";
 
 /// What a text is for, which decides what counts as out of place in it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -32,12 +36,19 @@ pub(crate) enum Setting {
 pub enum RuleError {
     #[error("{0}")]
     Syntax(String),
-    #[error("version {0} is not known; this vetgate reads `version: 1`")]
+    #[error(
+        "version {0} is not known; this vetgate reads `version: 1`. For a later one, upgrade vetgate"
+    )]
     Version(u32),
     #[error("more than {MOST_RULES} rules; join some with longer `phrases` lists")]
     TooMany,
     #[error("rule {id}: {problem}")]
     Rule { id: String, problem: String },
+}
+
+#[derive(Deserialize)]
+struct Header {
+    version: u32,
 }
 
 #[derive(Deserialize)]
@@ -85,8 +96,16 @@ pub(crate) struct CustomRule {
 
 /// The rules in `text`, which may not reuse an id of `earlier`.
 pub(crate) fn parse(text: &str, earlier: &[CustomRule]) -> Result<Vec<CustomRule>, RuleError> {
+    let text = text.trim_start_matches('\u{FEFF}');
     let file: RuleFile =
-        serde_saphyr::from_str(text.trim_start_matches('\u{FEFF}')).map_err(|e| {
+        serde_saphyr::from_str(text).map_err(|e| {
+            if e.budget_breach().is_some() {
+                return RuleError::Syntax("with its aliases written out, it is past a limit for YAML: 250000 values, 64 MiB or 64 levels".to_owned());
+            }
+            // A later format may have keys that this one lacks.
+            if let Ok(Header { version }) = serde_saphyr::from_str(text) && version != FORMAT_VERSION {
+                return RuleError::Version(version);
+            }
             let error = e.to_string();
             let cause = error.lines().next().unwrap_or_default().trim_start_matches("error: ");
             RuleError::Syntax(one_line(cause, MESSAGE_CHARS))
@@ -98,6 +117,7 @@ pub(crate) fn parse(text: &str, earlier: &[CustomRule]) -> Result<Vec<CustomRule
         return Err(RuleError::TooMany);
     }
     let mut rules: Vec<CustomRule> = Vec::new();
+    let mut bytes: usize = earlier.iter().map(CustomRule::bytes).sum();
     for written in file.rules {
         let id = one_line(&written.id, MESSAGE_CHARS);
         let own = earlier.iter().chain(&rules).map(|rule| rule.written.id.as_str());
@@ -109,6 +129,15 @@ pub(crate) fn parse(text: &str, earlier: &[CustomRule]) -> Result<Vec<CustomRule
         } else {
             compile(written)
         };
+        let compiled = compiled.and_then(|rule| {
+            bytes += rule.bytes();
+            (bytes <= MOST_BYTES_IN_ALL).then_some(rule).ok_or_else(|| {
+                format!(
+                    "with it, the compiled rules are past the limit of {} MiB; {SMALLER}",
+                    MOST_BYTES_IN_ALL >> 20
+                )
+            })
+        });
         rules.push(compiled.map_err(|problem| RuleError::Rule { id, problem })?);
     }
     Ok(rules)
@@ -139,9 +168,16 @@ fn compile(written: Written) -> Result<CustomRule, String> {
 
 fn any_of(phrases: &[String], pattern: Option<&str>) -> Result<Option<Regex>, String> {
     let build = |source: &str| {
-        let mut builder = RegexBuilder::new(source);
-        builder.case_insensitive(true).size_limit(MOST_PATTERN_BYTES).build().map_err(|error| {
-            let error = error.to_string();
+        let mut builder = Regex::builder();
+        builder.syntax(syntax::Config::new().case_insensitive(true));
+        builder.configure(Regex::config().nfa_size_limit(Some(MOST_PATTERN_BYTES)));
+        builder.build(source).map_err(|error| {
+            let Some(error) = error.syntax_error().map(ToString::to_string) else {
+                return format!(
+                    "compiled, it is past the limit of {} MiB; {SMALLER}",
+                    MOST_PATTERN_BYTES >> 20
+                );
+            };
             let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
             format!("`pattern` is not a usable regular expression: {cause}")
         })
@@ -165,6 +201,10 @@ fn any_of(phrases: &[String], pattern: Option<&str>) -> Result<Option<Regex>, St
 }
 
 impl CustomRule {
+    fn bytes(&self) -> usize {
+        self.wanted.memory_usage() + self.excuse.as_ref().map_or(0, Regex::memory_usage)
+    }
+
     pub(crate) fn rule(&self) -> Rule<'_> {
         let written = &self.written;
         Rule {

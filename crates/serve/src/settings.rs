@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer};
 use vetgate_files::{FileError, read_text};
 use vetgate_identity::UpstreamAuth;
 use vetgate_model::rule::Rate;
-use vetgate_model::text::one_line;
+use vetgate_model::text::{one_line, slip_in_line};
 use vetgate_subject::Host;
 
 pub const SETTINGS_FILE: &str = "gateway.toml";
@@ -142,26 +142,22 @@ impl Settings {
             let line =
                 text.get(..span.map_or(0, |it| it.start)).unwrap_or_default().matches('\n').count()
                     + 1;
-            FileError::malformed(
-                path,
-                format!("line {line}: {}; see docs/gateway.md", one_line(problem, 400)),
-            )
+            let fix = slip_in_line(&text, line).unwrap_or("see docs/gateway.md");
+            FileError::malformed(path, format!("line {line}: {}; {fix}", one_line(problem, 400)))
         };
         // Neither error's own rendering is used, since it quotes the line, which may hold a secret.
         let document = toml_edit::Document::parse(text.as_str())
             .map_err(|it| wrong(it.span(), it.message()))?;
-        if document
-            .get("version")
-            .and_then(|it| it.as_integer())
-            .is_some_and(|it| it > VERSION.into())
-        {
+        let version = document.iter().find(|it| it.0.eq_ignore_ascii_case("version"));
+        let version = version
+            .and_then(|(_, it)| it.as_integer().or_else(|| it.as_str()?.trim().parse().ok()));
+        if version.is_some_and(|it| it > VERSION.into()) {
             return Err(FileError::malformed(
                 path,
                 "its version is later than this vetgate reads; upgrade vetgate",
             ));
         }
-        let plain = plain_keys(&text, document.as_table());
-        let settings: Self = toml_edit::de::from_str(&plain).map_err(|it| {
+        let settings = Self::unquoting(plain_keys(&text, document.as_table())).map_err(|it| {
             let problem = vetgate_secrets::Redactor::default().redact(it.message()).into_owned();
             wrong(it.span(), &problem)
         })?;
@@ -190,6 +186,25 @@ impl Settings {
             _ => return Ok(Self { folder: path.parent().unwrap_or(path).to_owned(), ..settings }),
         };
         Err(FileError::malformed(path, problem))
+    }
+
+    /// Where a number or a switch stands in quotes, it is read again without them.
+    fn unquoting(mut text: String) -> Result<Self, toml_edit::de::Error> {
+        loop {
+            let error = match toml_edit::de::from_str(&text) {
+                Err(error) if error.message().starts_with("invalid type: string") => error,
+                settled => return settled,
+            };
+            let span = error.span().unwrap_or_default();
+            let typed = text.get(span.clone()).unwrap_or_default();
+            let inner = typed.trim_matches(['"', '\'']).trim().to_ascii_lowercase();
+            let is_plain = inner.parse::<u64>().is_ok() || inner.parse::<bool>().is_ok();
+            if !is_plain || inner.len() == typed.len() {
+                return Err(error);
+            }
+            // Padded, so that later errors keep their places.
+            text.replace_range(span.clone(), &format!("{inner:0$}", span.len()));
+        }
     }
 
     /// The files and folders that are named for policy.

@@ -12,6 +12,7 @@ use vetgate_model::{Ecosystem, PackageRequest};
 use crate::{SourceError, npm, tool};
 
 const DEEPEST: usize = 12;
+const LARGEST_RECORD: u64 = 64 << 20;
 const CODE_FOLDERS: [&str; 2] = ["node_modules", "__pycache__"];
 const INSTALL_TIME: Duration = Duration::from_secs(120);
 
@@ -156,7 +157,7 @@ fn in_environment(packages: &Path, name: &str) -> Vec<Leftover> {
     };
     let records = children(packages)
         .filter(is_record)
-        .filter_map(|it| fs::read_to_string(it.join("RECORD")).ok());
+        .filter_map(|it| vetgate_files::read_text(&it.join("RECORD"), LARGEST_RECORD).ok()?);
     let record = String::from_iter(records);
     let listed: BTreeSet<_> = record
         .lines()

@@ -8,9 +8,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use vetgate_files::{
-    Access, list_folder, read_versioned, remove_file, to_pretty_json, write_atomic,
-};
+use vetgate_files::{Access, FileError, list_folder, read_versioned, remove_file, write_atomic};
 use vetgate_model::risk::Risk;
 use vetgate_model::{Digest, ServerId};
 
@@ -110,7 +108,7 @@ impl Places {
         for path in list_folder(&self.ticket_folder(), ".json")? {
             match read_versioned::<Ticket>(&path, TICKET_VERSION) {
                 Ok(Some(ticket)) if ticket.is_good(Timestamp::now()) => tickets.push(ticket),
-                Err(vetgate_files::FileError::TooNew { .. }) => {}
+                Err(FileError::TooNew { .. }) => {}
                 _ => drop(remove_file(&path)?),
             }
         }
@@ -160,6 +158,8 @@ impl Places {
 
     fn write_ticket(&self, ticket: &Ticket) -> Result<(), StateError> {
         let Some(path) = self.ticket_path(&ticket.id) else { return Ok(()) };
-        Ok(write_atomic(&path, to_pretty_json(&path, ticket)?.as_bytes(), Access::Private)?)
+        // Indented, deep arguments would take a hundred times their length.
+        let json = serde_json::to_vec(ticket).map_err(|it| FileError::malformed(&path, it))?;
+        Ok(write_atomic(&path, &json, Access::Private)?)
     }
 }

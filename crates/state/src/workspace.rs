@@ -111,6 +111,24 @@ impl Workspace {
         self.servers.iter().filter(move |server| server.name == name)
     }
 
+    /// A copy with only the entries called `name`. A whole copy for each of many servers would cost
+    /// time and memory by their square.
+    pub fn narrowed_to(&self, name: &str) -> Self {
+        Self {
+            host: self.host.clone(),
+            places: self.places.clone(),
+            system: self.system.clone(),
+            project: self.project.clone(),
+            policy: self.policy,
+            gate: self.gate.clone(),
+            rules: self.rules.clone(),
+            servers: self.named(name).cloned().collect(),
+            wrapped: self.wrapped.clone(),
+            additions: self.additions.clone(),
+            warnings: self.warnings.clone(),
+        }
+    }
+
     /// The folder of `layer`'s file. Without a project, the project's would be the current one.
     fn folder_of(&self, layer: Layer) -> &Path {
         match layer {

@@ -96,6 +96,29 @@ impl Store {
         self.engine.reader().await?.all(&sql, &values).await?.into_iter().map(read).collect()
     }
 
+    /// As [`Self::list`] for all owners, going on after the revision and key that ended the last page.
+    pub async fn page<T: DeserializeOwned>(
+        &self,
+        kind: &str,
+        after: Option<(i64, &str)>,
+        limit: u32,
+    ) -> Result<Vec<Document<T>>, StoreError> {
+        let (revision, key) = after.unwrap_or((i64::MAX, ""));
+        let sql = format!(
+            "SELECT {COLUMNS} FROM documents WHERE kind = $1 AND expires > {{now}}
+             AND revision <= $2 AND (revision < $2 OR name < $3)
+             ORDER BY revision DESC, name DESC LIMIT $4"
+        );
+        let values = values![kind, revision, key, limit.min(MOST_LISTED)];
+        self.engine.reader().await?.all(&sql, &values).await?.into_iter().map(read).collect()
+    }
+
+    pub async fn count(&self, kind: &str, owner: &str) -> Result<i64, StoreError> {
+        let sql =
+            "SELECT count(*) FROM documents WHERE kind = $1 AND owner = $2 AND expires > {now}";
+        self.engine.reader().await?.one(sql, &values![kind, owner]).await?.number()
+    }
+
     pub async fn delete(&self, kind: &str, key: &str) -> Result<bool, StoreError> {
         Ok(self.remove(kind, key).await?.is_some())
     }

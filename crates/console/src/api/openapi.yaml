@@ -491,7 +491,7 @@ components:
         cannotAllow: { type: [string, "null"], description: "Why the caller cannot allow it." }
     Listed:
       type: object
-      required: [name, id, version, state, publisher, tier, verdict, regradeBy, isOverdue, staleTier, seenOn]
+      required: [name, id, version, state, publisher, tier, verdict, regradeBy, isOverdue, staleTier, seenOn, seenCount]
       properties:
         name: { type: string }
         id: { type: [string, "null"], description: "Its purl or URL." }
@@ -504,14 +504,16 @@ components:
         isOverdue: { type: boolean }
         staleTier: { type: [string, "null"], description: "Why its tier is due for another look." }
         seenOn: { type: array, items: { type: string } }
+        seenCount: { type: integer, description: "In how many places, which may be more than seenOn names." }
     Counts:
       type: object
-      required: [served, unserved, stale, shadow]
+      required: [served, unserved, stale, shadow, unlisted]
       properties:
         served: { type: integer }
         unserved: { type: integer }
         stale: { type: integer }
         shadow: { type: integer }
+        unlisted: { type: integer, description: "Sightings of further shadow servers, past the limit of the list." }
     Inventory:
       type: object
       required: [servers, total, page, pages, counts]
@@ -542,7 +544,7 @@ components:
         at: { type: string, format: date-time }
     Server:
       type: object
-      required: [name, id, version, state, publisher, tier, verdict, regradeBy, isOverdue, staleTier, seenOn, endpoint, refusal, revocation, tools, sheets]
+      required: [name, id, version, state, publisher, tier, verdict, regradeBy, isOverdue, staleTier, seenOn, seenCount, endpoint, refusal, revocation, tools, sheets]
       properties:
         name: { type: string }
         id: { type: [string, "null"], description: "Its purl or URL." }
@@ -555,6 +557,7 @@ components:
         isOverdue: { type: boolean }
         staleTier: { type: [string, "null"], description: "Why its tier is due for another look." }
         seenOn: { type: array, items: { type: string } }
+        seenCount: { type: integer, description: "In how many places, which may be more than seenOn names." }
         endpoint: { type: string }
         refusal: { type: [string, "null"], description: "Why nobody can use it now." }
         revocation: { oneOf: [{ $ref: "#/components/schemas/Revocation" }, { type: "null" }] }

@@ -40,6 +40,8 @@ pub(crate) struct Listed {
     pub stale_tier: Option<String>,
     /// For a shadow server: where it was found.
     pub seen_on: Vec<String>,
+    /// In how many places, which may be more than `seen_on` names.
+    pub seen_count: usize,
 }
 
 #[derive(Default, Serialize)]
@@ -48,6 +50,8 @@ pub(crate) struct Counts {
     pub unserved: usize,
     pub stale: usize,
     pub shadow: usize,
+    /// Sightings of further shadow servers, past the limit of the list.
+    pub unlisted: usize,
 }
 
 #[derive(Serialize)]
@@ -86,6 +90,7 @@ impl Listed {
             is_overdue: regrade_by.is_some_and(|it| it < today()),
             stale_tier: standing.and_then(|it| it.stale.clone()),
             seen_on: Vec::new(),
+            seen_count: 0,
         }
     }
 
@@ -123,17 +128,20 @@ impl Inventory {
         let (total, pages) = (all.len(), all.len().div_ceil(PAGE_SIZE).max(1));
         let page = filter.page.unwrap_or(1).max(1);
         let servers = all.into_iter().skip(PAGE_SIZE.saturating_mul(page - 1)).take(PAGE_SIZE);
-        let counts = Counts { served, unserved, stale, shadow };
+        let counts = Counts { served, unserved, stale, shadow, unlisted: 0 };
         Self { servers: servers.collect(), total, page, pages, counts }
     }
 }
 
 impl Service {
     pub(crate) async fn inventory(&self, filter: &Filter) -> Result<Inventory, Problem> {
-        let (mut all, view) = (self.shadows().await?, self.gateway.view());
+        let (shadows, view) = (self.shadows().await?, self.gateway.view());
+        let mut all = Vec::from_iter(shadows.rows.into_values());
         let visible = view.rules.catalog.servers.values().filter(|it| self.sees(&view, it));
         all.extend(visible.map(|it| Listed::of(&view, it)));
-        Ok(Inventory::of(all, filter))
+        let mut inventory = Inventory::of(all, filter);
+        inventory.counts.unlisted = shadows.unlisted;
+        Ok(inventory)
     }
 
     pub(super) fn sees(&self, view: &View, server: &Server) -> bool {

@@ -20,6 +20,11 @@ const KEPT: SignedDuration = SignedDuration::from_hours(30 * 24);
 const MOST_SERVERS: usize = 200;
 const LONGEST_REPORT: usize = 24 << 10;
 const MOST_REPORTS: u32 = 20_000;
+const REPORTS_AT_ONCE: u32 = 200;
+const MOST_ROWS: usize = 20_000;
+/// Once the places have taken this much, a row gets only those that the console shows.
+const MOST_PLACE_BYTES: usize = 16 << 20;
+const PLACES_SHOWN: usize = 3;
 const MOST_MACHINES_OF_A_PERSON: u32 = 20;
 /// One key may serve a whole fleet.
 const MOST_MACHINES_OF_A_KEY: u32 = 5000;
@@ -75,7 +80,7 @@ impl Service {
             PrincipalKind::Machine => MOST_MACHINES_OF_A_KEY,
         };
         if store.get::<IgnoredAny>(KIND, key.hex()).await?.is_none()
-            && store.list::<IgnoredAny>(KIND, Some(owner), most).await?.len() >= most as usize
+            && store.count(KIND, owner).await? >= most.into()
         {
             return Err(Problem::TooMuch(format!("you have reported {most} machines already")));
         }
@@ -88,22 +93,73 @@ impl Service {
             .await?)
     }
 
-    /// One row for each server, wherever it was seen. All of it is its senders' word.
-    pub(super) async fn shadows(&self) -> Result<Vec<Listed>, Problem> {
+    /// All of it is its senders' word.
+    pub(super) async fn shadows(&self) -> Result<Shadows, Problem> {
+        let (mut shadows, mut last) = (Shadows::default(), None::<(i64, String)>);
         if !self.sees_all() {
-            return Ok(Vec::new());
+            return Ok(shadows);
         }
-        let mut rows = BTreeMap::new();
-        for document in self.gateway.store.list::<Stored>(KIND, None, MOST_REPORTS).await? {
-            let Stored { sender, report: Report { machine, servers } } = document.value;
-            for Shadow { name, client, id, version, tier } in servers {
-                let key = id.clone().ok_or_else(|| name.clone());
-                let first =
-                    Listed { name, id, version, tier, state: "shadow", ..Listed::default() };
+        for _ in 0..MOST_REPORTS / REPORTS_AT_ONCE {
+            let after = last.as_ref().map(|(revision, key)| (*revision, key.as_str()));
+            let page = self.gateway.store.page::<Stored>(KIND, after, REPORTS_AT_ONCE).await?;
+            let Some(end) = page.last() else { break };
+            last = Some((end.revision, end.key.clone()));
+            page.into_iter().for_each(|document| shadows.add(document.value));
+        }
+        Ok(shadows)
+    }
+}
+
+/// One row for each server, wherever it was seen. It is bounded, however many reports are added.
+#[derive(Default)]
+pub(super) struct Shadows {
+    /// By id, or else by name.
+    pub rows: BTreeMap<Result<String, String>, Listed>,
+    /// Sightings of servers for which there was no row left.
+    pub unlisted: usize,
+    place_bytes: usize,
+}
+
+impl Shadows {
+    fn add(&mut self, Stored { sender, report: Report { machine, servers } }: Stored) {
+        for Shadow { name, client, id, version, tier } in servers {
+            let key = id.clone().ok_or_else(|| name.clone());
+            if self.rows.len() >= MOST_ROWS && !self.rows.contains_key(&key) {
+                self.unlisted += 1;
+                continue;
+            }
+            let first = Listed { name, id, version, tier, state: "shadow", ..Listed::default() };
+            let row = self.rows.entry(key).or_insert(first);
+            row.seen_count += 1;
+            if self.place_bytes < MOST_PLACE_BYTES || row.seen_on.len() < PLACES_SHOWN {
                 let place = format!("{client} on {machine}, reported by {sender}");
-                rows.entry(key).or_insert(first).seen_on.push(place);
+                self.place_bytes += place.len();
+                row.seen_on.push(place);
             }
         }
-        Ok(rows.into_values().collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn report(machine: String, names: std::ops::Range<usize>) -> Stored {
+        let shadow = |name: usize| json!({ "name": name.to_string(), "client": "cursor" });
+        let report = json!({ "machine": machine, "servers": Vec::from_iter(names.map(shadow)) });
+        Stored { sender: "fleet".into(), report: Report::deserialize(report).unwrap() }
+    }
+
+    #[test]
+    fn what_is_left_out_is_still_counted() {
+        let mut shadows = Shadows::default();
+        (0..20).for_each(|_| shadows.add(report("m".repeat(1 << 20), 0..1)));
+        shadows.add(report("laptop".into(), 0..MOST_ROWS + 5));
+        let seen = |name: &str| {
+            let row = &shadows.rows[&Err(name.to_owned())];
+            (row.seen_on.len(), row.seen_count)
+        };
+        assert_eq!((seen("0"), seen("1")), ((16, 21), (1, 1)));
+        assert_eq!((shadows.rows.len(), shadows.unlisted), (MOST_ROWS, 5));
     }
 }

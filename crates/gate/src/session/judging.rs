@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use vetgate_mcp::{Fields, ListKind, Request, exact_value, nearest_value};
+use vetgate_model::json::has_more_values;
 use vetgate_model::risk::{Risk, side_effect};
 use vetgate_model::{ArtifactKind, Digest, ItemKey};
 use vetgate_risk::{Habits, Roles};
@@ -233,6 +234,9 @@ impl Session {
     }
 }
 
+/// A held call's arguments are in memory several times over, for its digest and its ticket.
+const MOST_ARGUMENT_VALUES: usize = 1_000_000;
+const CROWDED: &str = "Its arguments are past the limit of 1000000 values.";
 const UNREADABLE: &str = "Its arguments cannot be read: they nest more than 127 levels deep, or hold half of a surrogate pair.";
 
 fn arguments_text(params: &Fields) -> &str {
@@ -242,6 +246,9 @@ fn arguments_text(params: &Fields) -> &str {
 fn arguments_of(params: &Fields) -> Result<Value, &'static str> {
     if params.has_lookalike_of(&["arguments"]) {
         return Err("A key differs from `arguments` only in case.");
+    }
+    if has_more_values(arguments_text(params), MOST_ARGUMENT_VALUES) {
+        return Err(CROWDED);
     }
     match nearest_value(arguments_text(params)) {
         Ok(arguments @ Value::Object(_)) => Ok(arguments),

@@ -6,10 +6,11 @@ use std::path::{Component, Path};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use vetgate_files::{FileError, read_text, without_comments};
-use vetgate_model::json::parse_unambiguous;
+use vetgate_model::json::{has_more_values, parse_unambiguous};
 
 const VERSION: u32 = 1;
 const SIZE_LIMIT: u64 = 16 << 20;
+const MOST_VALUES: usize = 1_000_000;
 const FOLDER: &str = "${folder}";
 
 #[derive(Clone, Default, Deserialize)]
@@ -48,14 +49,17 @@ impl Scenario {
     pub fn read(path: &Path) -> Result<Self, FileError> {
         let wrong = |problem: &str| FileError::malformed(path, problem);
         let text = read_text(path, SIZE_LIMIT)?.ok_or_else(|| wrong("there is no such file"))?;
-        let value = match text.trim_start().starts_with(['{', '[', '/']) {
+        let mut value = match text.trim_start().starts_with(['{', '[', '/']) {
             true => {
-                parse_unambiguous(&without_comments(&text)).map_err(|it| wrong(&it.to_string()))?
+                let plain = without_comments(&text);
+                if has_more_values(&plain, MOST_VALUES) {
+                    return Err(wrong(&format!("it is past the limit of {MOST_VALUES} values")));
+                }
+                parse_unambiguous(&plain).map_err(|it| wrong(&it.to_string()))?
             }
             false => {
-                let documents = vetgate_catalog::yaml_documents(&text).map_err(|it| {
-                    wrong(&format!("line {} is not JSON or YAML; correct it", it.place.line))
-                })?;
+                let documents = vetgate_catalog::yaml_documents(&text)
+                    .map_err(|it| wrong(&format!("line {}: {}", it.place.line, it.problem)))?;
                 let mut documents = documents.into_iter().filter(|it| !it.is_null());
                 match (documents.next(), documents.next()) {
                     (only, None) => only.unwrap_or_else(|| json!({})),
@@ -63,6 +67,9 @@ impl Scenario {
                 }
             }
         };
+        value.get_mut("version").into_iter().for_each(as_number);
+        let replies = value.get_mut("replies").and_then(Value::as_array_mut).into_iter().flatten();
+        replies.filter_map(|reply| reply.get_mut("status")).for_each(as_number);
         if value.get("version").and_then(Value::as_u64).is_some_and(|it| it > VERSION.into()) {
             return Err(wrong("its version is later than this vetgate reads; upgrade vetgate"));
         }
@@ -85,6 +92,14 @@ impl Scenario {
             true => Err(wrong(&format!("it holds nothing to try; {shape}"))),
             false => Ok(scenario),
         }
+    }
+}
+
+/// People put a number in quotes, and some programs write `200.0`.
+fn as_number(value: &mut Value) {
+    let typed = value.as_str().map_or_else(|| value.to_string(), |it| it.trim().to_owned());
+    if let Ok(number) = typed.strip_suffix(".0").unwrap_or(&typed).parse::<u32>() {
+        *value = number.into();
     }
 }
 

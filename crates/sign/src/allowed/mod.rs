@@ -8,19 +8,21 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use vetgate_files::{Access, read_text, write_atomic};
-use vetgate_model::text::is_hidden;
+use vetgate_model::text::{count, is_hidden};
 
 use crate::error::quoted;
 use crate::lock::lock_for;
 use crate::{NAMESPACE, PublicKey, SignError};
 
 const LARGEST_FILE: u64 = 4 * 1024 * 1024;
+/// A file of something else would otherwise give a warning for each of its lines.
+const MOST_PROBLEMS: usize = 20;
 
 #[derive(Clone, Debug, Default)]
 pub struct AllowedSigners {
     /// The lines that cover vetgate's namespace. Those meant only for others are passed over.
     pub entries: Vec<AllowedSigner>,
-    /// `file:line: what is wrong; fix`, for each line that was skipped.
+    /// `file:line: what is wrong; fix`, for the first lines that were skipped. A last one counts the rest.
     pub problems: Vec<String>,
 }
 
@@ -55,7 +57,7 @@ impl AllowedSigners {
     }
 
     fn parse(path: &Path, text: &str) -> Self {
-        let mut signers = Self::default();
+        let (mut signers, mut unnamed) = (Self::default(), 0);
         for (number, text) in (1..).zip(text.lines()) {
             match line::parse(text, TimeZone::system) {
                 Ok(None) => {}
@@ -69,10 +71,15 @@ impl AllowedSigners {
                         valid_before: options.valid_before,
                     });
                 }
+                Err(_) if signers.problems.len() >= MOST_PROBLEMS => unnamed += 1,
                 Err(problem) => {
                     signers.problems.push(format!("{}:{number}: {problem}", path.display()));
                 }
             }
+        }
+        if unnamed > 0 {
+            let rest = count(unnamed, "more line");
+            signers.problems.push(format!("{}: {rest} cannot be read either", path.display()));
         }
         signers
     }

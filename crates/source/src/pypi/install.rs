@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
+use std::io::Read;
 use std::path::Path;
 
 use vetgate_files::FileError;
@@ -158,7 +159,7 @@ fn commands(
             Some(Head::Script(words)) => {
                 words.first().is_some_and(|it| family_of(Path::new(it)) == "python")
                     // uv's movable launchers are both shell and Python.
-                    || fs::read(&path).is_ok_and(|text| text.starts_with(b"#!/bin/sh\n'''exec'"))
+                    || starts_with(&path, b"#!/bin/sh\n'''exec'")
             }
             Some(Head::Binary | Head::Text) | None => false,
         };
@@ -166,4 +167,9 @@ fn commands(
         commands.insert(seen.name.trim_end_matches(".exe").to_owned(), executable);
     }
     Ok(commands)
+}
+
+fn starts_with(path: &Path, start: &[u8]) -> bool {
+    let mut head = vec![0; start.len()];
+    fs::File::open(path).and_then(|mut file| file.read_exact(&mut head)).is_ok() && head == start
 }

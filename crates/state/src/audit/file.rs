@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
+use vetgate_files::{FileError, list_folder};
 
 pub(super) const SUFFIX: &str = ".jsonl";
 /// Files of nothing but routine calls.
@@ -26,6 +27,13 @@ pub(super) fn new_name(start: Timestamp, suffix: &str) -> String {
 /// Whether the file is due a closing record. Releases that wrote none gave shorter names.
 pub(super) fn is_framed(name: &str) -> bool {
     name.split(['-', '.']).nth(2).is_some_and(|unique| unique.len() == 16)
+}
+
+/// Oldest first. A pipe or a device of such a name would never end, and is left out.
+pub(super) fn files_in(folder: &Path) -> Result<Vec<PathBuf>, FileError> {
+    let mut files = list_folder(folder, SUFFIX)?;
+    files.retain(|path| path.is_file());
+    Ok(files)
 }
 
 pub(super) fn name_of(path: &Path) -> String {

@@ -17,7 +17,7 @@ mod write;
 use std::path::PathBuf;
 
 use serde_json::Value;
-use vetgate_files::{FileError, list_folder};
+use vetgate_files::FileError;
 use vetgate_secrets::Redactor;
 
 pub use read::read_chain;
@@ -38,7 +38,7 @@ impl Places {
 
     /// Oldest first.
     pub fn audit_files(&self) -> Result<Vec<PathBuf>, FileError> {
-        list_folder(&self.audit_folder(), file::SUFFIX)
+        file::files_in(&self.audit_folder())
     }
 
     fn audit_folder(&self) -> PathBuf {

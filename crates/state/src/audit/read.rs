@@ -5,7 +5,8 @@ use std::io::{BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
-use vetgate_files::FileError;
+use serde::de::IgnoredAny;
+use vetgate_files::{FileError, parse_versioned};
 
 use super::batch::{Hash, hash_of};
 use super::calls::OpenCalls;
@@ -50,6 +51,9 @@ impl Cursor {
     pub(super) fn next(&mut self) -> Result<Option<Record>, FileError> {
         while self.read_line().map_err(|it| FileError::during("read", &self.path)(it))? {
             let record = serde_json::from_slice::<Record>(&self.line).ok();
+            if self.lines == 0 {
+                self.check_version()?;
+            }
             let expected = self.previous.as_ref().map_or(&[][..], |hash| hash);
             self.lines += 1;
             if self.is_closed || record.as_ref().is_none_or(|it| it.previous.as_bytes() != expected)
@@ -69,6 +73,15 @@ impl Cursor {
         }
         (self.reader, self.line) = (None, Vec::new());
         Ok(None)
+    }
+
+    /// One process writes a file, so its first line speaks for all. Other damage breaks the chain.
+    fn check_version(&self) -> Result<(), FileError> {
+        let line = String::from_utf8_lossy(&self.line);
+        match parse_versioned::<IgnoredAny>(&self.path, &line, AUDIT_VERSION) {
+            Err(error @ FileError::TooNew { .. }) => Err(error),
+            _ => Ok(()),
+        }
     }
 
     fn read_line(&mut self) -> std::io::Result<bool> {

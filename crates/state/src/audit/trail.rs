@@ -5,9 +5,9 @@ use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
 use jiff::{SignedDuration, Timestamp};
-use vetgate_files::{FileError, list_folder};
+use vetgate_files::FileError;
 
-use super::file::{SUFFIX, Writer, name_of, start_of, writer_of};
+use super::file::{Writer, files_in, name_of, start_of, writer_of};
 use super::read::Cursor;
 use super::record::Record;
 use crate::Places;
@@ -104,7 +104,7 @@ impl Trail {
 
     /// Takes up what has been written since, in old files and in new ones.
     pub fn refresh(&mut self) -> Result<(), FileError> {
-        let paths = list_folder(&self.folder, SUFFIX)?;
+        let paths = files_in(&self.folder)?;
         for path in paths.iter().filter(|path| !self.known.contains(*path)) {
             let start = start_of(&name_of(path)).unwrap_or(Timestamp::MIN);
             if start <= *self.span.end() && !ended_before(path, *self.span.start()) {

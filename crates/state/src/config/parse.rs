@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use toml_edit::Document;
-use vetgate_model::text::one_line;
+use vetgate_model::text::{one_line, slip_in_line};
 
 use super::entry::{additions, entry};
 use super::gate::gate;
@@ -15,7 +15,12 @@ use crate::StateError;
 pub(super) fn parse(path: &Path, text: &str) -> Result<ConfigFile, StateError> {
     // The parser's own rendering quotes the line, which may hold a secret.
     let document = Document::parse(text).map_err(|error| {
-        let fix = "write strings in quotes, `true` and `false` in lower case, and each key once";
+        let before = text.get(..error.span().map_or(0, |span| span.start)).unwrap_or_default();
+        let fix = match slip_in_line(text, before.matches('\n').count() + 1) {
+            _ if error.message().contains("recursion") => "nest at most 80 levels deep",
+            Some(slip) => slip,
+            None => "write strings in quotes, `true` and `false` in lower case, and each key once",
+        };
         Problem(error.span(), format!("not valid TOML ({}); {fix}", one_line(error.message(), 200)))
     });
     let file =

@@ -91,7 +91,7 @@ fn check(
     declared: &Declared,
     trust: &Trust,
 ) -> Result<(bool, String), StateError> {
-    let mut workspace = context.workspace.clone();
+    let mut workspace = context.workspace.narrowed_to(&declared.name);
     workspace.policy.require_approval = true;
     let located = workspace.located(declared)?;
     let records = workspace.signed_records(&located.candidate, trust)?;

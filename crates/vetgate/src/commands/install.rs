@@ -34,7 +34,11 @@ impl Install {
                 let entries = context.entries(&self.names)?.into_iter();
                 let entries =
                     entries.filter(|it| self.server.layer().is_none_or(|own| own == it.layer));
-                entries.map(|it| Ok(Case::open(workspace, workspace.located(it)?)?)).collect()
+                entries
+                    .map(|it| {
+                        Ok(Case::open(&workspace.narrowed_to(&it.name), workspace.located(it)?)?)
+                    })
+                    .collect()
             }
         };
         if cases.is_empty() {

@@ -1,4 +1,4 @@
-use std::io::BufRead;
+use std::io::{BufRead, Read};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -15,6 +15,9 @@ use vetgate_state::audit::{About, Event};
 use crate::context::Context;
 use crate::options::{Consent, Output, Server};
 use crate::{Answer, console};
+
+/// How much of standard input is searched for the address that the browser ended on.
+const MOST_PASTED: u64 = 1 << 20;
 
 #[derive(Args, Default)]
 pub(crate) struct Login {
@@ -151,7 +154,7 @@ impl Login {
         );
         let inbox = authorization.inbox();
         std::thread::spawn(move || {
-            let lines = std::io::stdin().lock().lines().map_while(Result::ok);
+            let lines = std::io::stdin().lock().take(MOST_PASTED).lines().map_while(Result::ok);
             for line in lines.filter(|line| !line.trim().is_empty()) {
                 if inbox.offer(&line) {
                     break;

@@ -153,7 +153,8 @@ impl Outdated {
 
 /// With `trust`, only signed records count, as in `check`.
 fn open(context: &Context, declared: &Declared, trust: Option<&Trust>) -> Result<Case> {
-    let (workspace, located) = (context.workspace.clone(), context.workspace.located(declared)?);
+    let (workspace, located) =
+        (context.workspace.narrowed_to(&declared.name), context.workspace.located(declared)?);
     let Some(trust) = trust else { return Ok(Case::open(&workspace, located)?) };
     let records = workspace.signed_records(&located.candidate, trust)?;
     Ok(Case { workspace, located, records, started: Timestamp::now() })

@@ -154,7 +154,12 @@ fn item_of(entry: &Entry<'_>, label: &str) -> Result<(ItemKey, Value)> {
         return Err(problem("a key appears twice, so one text could hide behind the other"));
     }
     let value =
-        vetgate_mcp::nearest_value(&entry.json).map_err(|error| problem(&error.to_string()))?;
+        vetgate_mcp::nearest_value(&entry.json).map_err(|error| match error.to_string() {
+            cause if cause.starts_with("recursion limit") => {
+                problem("it nests more than 127 levels deep")
+            }
+            cause => problem(&cause),
+        })?;
     let name = match entry.kind {
         ItemKind::Instructions | ItemKind::ServerInfo => None,
         ItemKind::ResourceTemplate => value.get("uriTemplate"),

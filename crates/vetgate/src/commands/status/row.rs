@@ -88,7 +88,10 @@ impl Row {
             state: "broken",
             ..Self::default()
         };
-        match workspace.located(declared).and_then(|located| Case::open(workspace, located)) {
+        match workspace
+            .located(declared)
+            .and_then(|located| Case::open(&workspace.narrowed_to(&declared.name), located))
+        {
             Ok(case) => row.fill(&case, tickets),
             Err(error) => row.message = format!("{name}: {error}"),
         }
