@@ -1,9 +1,12 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+/// The next step in every error that a full disk causes.
+pub const MAKE_ROOM: &str = "free some space there, and try again";
+
 #[derive(Debug, thiserror::Error)]
 pub enum FileError {
-    #[error("cannot {action} {}: {cause}", path.display())]
+    #[error("cannot {action} {}: {cause}{}", path.display(), advice(cause))]
     Io { action: &'static str, path: PathBuf, cause: io::Error },
     #[error("{} is larger than the limit of {} KiB", path.display(), limit / 1024)]
     TooLarge { path: PathBuf, limit: u64 },
@@ -14,6 +17,13 @@ pub enum FileError {
         path.display()
     )]
     TooNew { path: PathBuf, found: u64, known: u32 },
+}
+
+fn advice(cause: &io::Error) -> String {
+    match cause.kind() {
+        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => format!("; {MAKE_ROOM}"),
+        _ => String::new(),
+    }
 }
 
 impl FileError {

@@ -3,6 +3,7 @@
 mod comments;
 mod error;
 mod git;
+mod partial;
 mod read;
 mod scratch;
 mod search;
@@ -10,10 +11,11 @@ mod versioned;
 mod write;
 
 pub use comments::without_comments;
-pub use error::FileError;
+pub use error::{FileError, MAKE_ROOM};
 pub use git::{git_in, is_tracked, work_tree_of};
+pub use partial::partial_for;
 pub use read::{decode, list_folder, read_bytes, read_text};
 pub use scratch::Scratch;
 pub use search::{SYSTEM_PATH, find_program, search_path};
 pub use versioned::{parse_versioned, read_versioned, to_pretty_json};
-pub use write::{Access, FileLock, create_folder, remove_file, write_atomic};
+pub use write::{Access, FileLock, create_folder, remove_file, write_atomic, write_for_owner};

@@ -2,7 +2,7 @@ use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io::{self, Write};
 use std::path::Path;
 
-use crate::FileError;
+use crate::{FileError, partial_for};
 
 /// Who may read a new file or folder.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,7 +15,7 @@ pub enum Access {
 
 impl Access {
     #[cfg(unix)]
-    fn mode(self, widest: u32) -> u32 {
+    pub(crate) fn mode(self, widest: u32) -> u32 {
         match self {
             Self::Private => widest & 0o700,
             Self::Shared => widest,
@@ -36,17 +36,38 @@ pub fn create_folder(path: &Path, access: Access) -> Result<(), FileError> {
 /// An existing file keeps its permissions. A link is replaced, not followed, so that a cloned
 /// repository cannot aim a write at another file.
 pub fn write_atomic(path: &Path, content: &[u8], access: Access) -> Result<(), FileError> {
+    replace(path, content, access, |_, _| ())
+}
+
+/// As [`write_atomic`], and an existing file keeps its owner. Only root can give a file away, and
+/// only root would otherwise take it from its user.
+pub fn write_for_owner(path: &Path, content: &[u8], access: Access) -> Result<(), FileError> {
+    replace(path, content, access, |new, old| {
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::{MetadataExt, fchown};
+            let _ = fchown(new, Some(old.uid()), Some(old.gid()));
+        }
+        #[cfg(not(unix))]
+        let _ = (new, old);
+    })
+}
+
+fn replace(
+    path: &Path,
+    content: &[u8],
+    access: Access,
+    inherit: fn(&File, &fs::Metadata),
+) -> Result<(), FileError> {
     let folder = folder_of(path);
     create_folder(folder, access)?;
     let write = || -> io::Result<()> {
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(access.mode(0o666)));
-        let mut file = builder.suffix(".partial").tempfile_in(folder)?;
+        let file = partial_for(path, access)?;
         if let Some(old) = fs::symlink_metadata(path).ok().filter(fs::Metadata::is_file) {
             file.as_file().set_permissions(old.permissions())?;
+            inherit(file.as_file(), &old);
         }
-        file.write_all(content)?;
+        file.as_file().write_all(content)?;
         file.as_file().sync_all()?;
         file.persist(path)?;
         // Not every file system can sync a folder, and the content is safe either way.
@@ -64,7 +85,7 @@ pub fn remove_file(path: &Path) -> Result<bool, FileError> {
     }
 }
 
-fn folder_of(path: &Path) -> &Path {
+pub(crate) fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use vetgate_clients::LARGEST_CONFIG;
-use vetgate_files::{Access, FileError, read_bytes, write_atomic};
+use vetgate_files::{Access, FileError, read_bytes, write_for_owner};
 
 pub struct Saved {
     /// Without a byte-order mark, and with its own line ends.
@@ -76,25 +76,13 @@ impl Saved {
     pub fn replace(&self, text: &str) -> Result<bool, FileError> {
         let mark = if self.has_mark { "\u{FEFF}" } else { "" };
         let bytes = self.encoding.encode(&format!("{mark}{text}"));
-        let before = fs::metadata(&self.path).map_err(FileError::during("read", &self.path))?;
+        fs::metadata(&self.path).map_err(FileError::during("read", &self.path))?;
         if read_bytes(&self.path, LARGEST_CONFIG)?.as_ref() != Some(&self.bytes) {
             return Ok(false);
         }
         if bytes != self.bytes {
-            write_atomic(&self.path, &bytes, Access::Private)?;
-            keep_owner(&self.path, &before);
+            write_for_owner(&self.path, &bytes, Access::Private)?;
         }
         Ok(true)
     }
-}
-
-/// Only root can give a file away, and only root would otherwise take it from its user.
-fn keep_owner(path: &Path, before: &fs::Metadata) {
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::{MetadataExt, chown};
-        let _ = chown(path, Some(before.uid()), Some(before.gid()));
-    }
-    #[cfg(not(unix))]
-    let _ = (path, before);
 }

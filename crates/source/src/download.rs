@@ -1,11 +1,12 @@
 //! Downloading what is named by its SHA-256.
 
+use std::io::ErrorKind::{QuotaExceeded, StorageFull};
 use std::io::{self, Read};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use tempfile::NamedTempFile;
-use vetgate_files::FileError;
+use vetgate_files::{FileError, MAKE_ROOM};
 use vetgate_net::{Address, Lane, Request, Stream};
 
 use crate::hash::sha256_hex;
@@ -62,6 +63,9 @@ pub(crate) fn copy(from: impl Read, to: &mut impl io::Write, most: u64) -> Resul
             Ok(0) => return Ok(()),
             Ok(_) if Instant::now() > deadline => break "it did not arrive in time".to_owned(),
             Ok(_) => {}
+            Err(error) if matches!(error.kind(), StorageFull | QuotaExceeded) => {
+                break format!("the disk that it goes to is full; {MAKE_ROOM}");
+            }
             Err(error) => break format!("the transfer broke off ({})", error.kind()),
         }
     };

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use tokio::fs::File;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader, BufWriter};
-use vetgate_files::FileError;
+use vetgate_files::{Access, FileError, partial_for};
 
 use crate::engine::{Connection, Dialect, LONG_WAIT, Lock, Value};
 use crate::schema::{LASTING, Table, names};
@@ -127,7 +127,7 @@ impl Store {
         let failed = || FileError::during("write", path);
         let folder =
             path.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        let (file, draft) = tempfile::NamedTempFile::new_in(folder).map_err(failed())?.into_parts();
+        let (file, draft) = partial_for(path, Access::Private).map_err(failed())?.into_parts();
         let mut lines = Lines { file: BufWriter::new(file.into()), path, hash: Sha256::new() };
         lines.write(&Line::VetgateBackup { schema: SCHEMA_VERSION }).await?;
         let mut snapshot = self.engine.snapshot().await?;
@@ -137,7 +137,7 @@ impl Store {
         snapshot.commit().await?;
         lines.write(&Line::Sha256(lines.hash_so_far())).await?;
         lines.file.flush().await.map_err(failed())?;
-        lines.file.into_inner().sync_all().await.map_err(failed())?;
+        lines.file.get_ref().sync_all().await.map_err(failed())?;
         draft.persist(path).map_err(|failure| failed()(failure.error))?;
         #[cfg(unix)]
         File::open(folder).await.map_err(failed())?.sync_all().await.map_err(failed())?;

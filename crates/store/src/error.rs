@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use vetgate_files::FileError;
+use vetgate_files::{FileError, MAKE_ROOM};
 
 /// After `Database` or `TimedOut`, a write may or may not have been made.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -38,8 +38,24 @@ impl From<sqlx::Error> for StoreError {
     fn from(error: sqlx::Error) -> Self {
         Self::Database(match error {
             sqlx::Error::PoolTimedOut => "no connection could be had in time".to_owned(),
+            other if may_be_full(&other) => {
+                format!("{other}; if the database's disk is full, {MAKE_ROOM}")
+            }
             other => other.to_string(),
         })
+    }
+}
+
+/// SQLite tells a full disk from other failed writes only for some of its calls.
+fn may_be_full(error: &sqlx::Error) -> bool {
+    const POSTGRES_DISK_FULL: &str = "53100";
+    /// `SQLITE_IOERR`, `SQLITE_FULL` and `SQLITE_CANTOPEN`, in the low byte of a code.
+    const SQLITE: [u32; 3] = [10, 13, 14];
+    let Some(error) = error.as_database_error() else { return false };
+    let code = error.code().unwrap_or_default();
+    match error.try_downcast_ref::<sqlx::sqlite::SqliteError>() {
+        Some(_) => code.parse::<u32>().is_ok_and(|code| SQLITE.contains(&(code & 0xFF))),
+        None => code == POSTGRES_DISK_FULL,
     }
 }
 
