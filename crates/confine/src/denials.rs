@@ -69,9 +69,18 @@ impl Denials {
         let is_new = seen.len() < MOST_REPORTED && seen.insert(format!("{sighting:?}"));
         let is_last = is_new && seen.len() == MOST_REPORTED;
         drop(all);
-        if is_last && matches!(sighting, Sighting::Denied(_)) {
+        if is_last {
             let what = format!("more; only the first {MOST_REPORTED} of each start are logged");
-            (self.report)(Sighting::Denied(Denial { what, want: None }));
+            (self.report)(match sighting {
+                Sighting::Denied(_) => Sighting::Denied(Denial { what, want: None }),
+                Sighting::Appeared(path) => {
+                    Sighting::Appeared(format!("{path} (and maybe {what})"))
+                }
+                Sighting::Brokered { decision, credential, detail } => {
+                    let detail = format!("{detail} (and maybe {what})");
+                    Sighting::Brokered { decision, credential, detail }
+                }
+            });
         } else if is_new {
             (self.report)(sighting);
         }

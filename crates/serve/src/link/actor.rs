@@ -32,7 +32,8 @@ const NOT_SENT: &str = "the call was not sent";
 pub(super) enum Heard {
     Started(Box<dyn Wire>, Given),
     Output(Output),
-    Noted(Box<Event>),
+    /// The ledger has new sightings.
+    Sighted,
     /// It completes "NAME could not be started: …", or "has stopped".
     Ended(String),
 }
@@ -82,15 +83,23 @@ pub(super) async fn run(
         // Both sides are taken in each round, so that they share a write and neither starves.
         heard.extend(std::iter::from_fn(|| outputs.try_recv().ok()).take(BATCH));
         heard.drain(..).for_each(|it| actor.hear(it));
+        let sighted = actor.gather_sightings();
         actor.deliver_early();
         if actor.ends.is_none_or(|at| Instant::now() < at) {
             asked.extend(std::iter::from_fn(|| inputs.try_recv().ok()).take(BATCH));
             asked.drain(..).for_each(|it| actor.take(it));
         }
-        Box::pin(actor.settle()).await;
+        Box::pin(actor.settle(sighted)).await;
     }
     inputs.close();
     gateway.links.forget(&user, &actor.server.name);
+    let sighted = actor.gather_sightings();
+    if sighted > 0 {
+        Box::pin(actor.settle(sighted)).await;
+    }
+    if let Some(loss) = actor.ledger.sightings.last_words() {
+        note(&format!("{}: {loss}", actor.server.name));
+    }
 }
 
 impl Actor {
@@ -159,7 +168,7 @@ impl Actor {
     fn hear(&mut self, heard: Heard) {
         self.conversation.set_time(Instant::now());
         match heard {
-            Heard::Noted(event) => lock(&self.ledger.pages).events.push(*event),
+            Heard::Sighted => {}
             _ if self.ends.is_some() => {}
             Heard::Started(wire, given) => {
                 let Some(baseline) = self.server.baseline(given.clone()) else { return };
@@ -255,7 +264,12 @@ impl Actor {
         }
     }
 
-    async fn settle(&mut self) {
+    fn gather_sightings(&self) -> usize {
+        self.ledger.sightings.move_to(&mut lock(&self.ledger.pages).events)
+    }
+
+    /// `sighted` is the number of sightings among the events that wait.
+    async fn settle(&mut self, mut sighted: usize) {
         let mut failure = None;
         loop {
             let actions = self.conversation.take_actions();
@@ -277,6 +291,8 @@ impl Actor {
             // What follows from a failure could only fail in the same way, and goes no further either.
             if failure.is_none() {
                 failure = store(&self.gateway, entries.collect(), marks).await.err();
+                let sighted = std::mem::take(&mut sighted);
+                failure.iter().for_each(|_| self.ledger.sightings.lose(sighted));
             }
             self.carry_out(actions, failure.as_ref());
         }

@@ -16,6 +16,7 @@ use vetgate_state::{Answer, DeclaredRule, HeldCall, Taint, TaintKind, Ticket, Ti
 use vetgate_store::Mark;
 
 use super::Wanted;
+use super::sightings::Sightings;
 use crate::{Gateway, Server, lock, random_id};
 
 /// A mark this young is not stored again.
@@ -40,6 +41,7 @@ pub(super) struct Pages {
 pub(super) struct Ledger {
     gateway: Arc<Gateway>,
     pub pages: Arc<Mutex<Pages>>,
+    pub sightings: Arc<Sightings>,
 }
 
 impl Ledger {
@@ -47,7 +49,7 @@ impl Ledger {
         let (events, new_marks, grants, wanted, tickets, rated_grants) = Default::default();
         let pages =
             Pages { caller, server, events, new_marks, grants, wanted, tickets, rated_grants };
-        Self { gateway, pages: Arc::new(Mutex::new(pages)) }
+        Self { gateway, pages: Arc::new(Mutex::new(pages)), sightings: Arc::default() }
     }
 
     /// The user's marks from every link and replica.

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde_json::json;
 use tokio::sync::mpsc::Sender;
-use vetgate_confine::{Cell, Plan, Sighting};
+use vetgate_confine::{Cell, Plan, Report, Sighting};
 use vetgate_gate::Given;
 use vetgate_gate::relay::{ServerInput, sighting_event};
 use vetgate_mcp::{Message, Output, ServerOutput};
@@ -16,6 +16,7 @@ use vetgate_subject::{StartFailure, StderrTail};
 
 use super::actor::{Heard, Wire};
 use super::ledger::Ledger;
+use super::sightings::Sightings;
 use crate::{Gateway, Server, lock, note};
 
 const GRACE: Duration = Duration::from_secs(1);
@@ -72,11 +73,21 @@ pub(super) fn start(
         let pages = lock(&ledger.pages);
         (Arc::clone(&pages.server), pages.caller.principal.id.clone())
     };
+    let report = reporter(ledger.sightings, told.clone());
     let work = move || {
-        let why = run(&gateway, &server, &user, seat, &told).unwrap_or_else(|why| why);
+        let why = run(&gateway, &server, &user, seat, &told, report).unwrap_or_else(|why| why);
         let _ = told.blocking_send(Heard::Ended(why));
     };
     std::thread::Builder::new().spawn(work).map(drop).map_err(|error| error.to_string())
+}
+
+/// The proxy's thread must not wait for the link. A link with no room for the news is busy, and
+/// will look anyway.
+fn reporter(sightings: Arc<Sightings>, told: Sender<Heard>) -> Report {
+    Arc::new(move |sighting: Sighting| {
+        sightings.add(sighting_event(&sighting));
+        drop(told.try_send(Heard::Sighted));
+    })
 }
 
 /// Starts the server, and reads from it until it ends. Either way, gives the reason.
@@ -86,8 +97,9 @@ fn run(
     user: &str,
     seat: Seat,
     told: &Sender<Heard>,
+    report: Report,
 ) -> Result<String, String> {
-    let (mut child, cell, given) = spawn(gateway, server, user, told)?;
+    let (mut child, cell, given) = spawn(gateway, server, user, report)?;
     let pipes = child.stdin.take().zip(child.stdout.take()).zip(child.stderr.take());
     let ((stdin, stdout), stderr) = pipes.ok_or("it was started without pipes")?;
     cell.iter().flat_map(|it| &it.warnings).for_each(|it| note(&format!("{}: {it}", server.name)));
@@ -115,7 +127,7 @@ fn spawn(
     gateway: &Gateway,
     server: &Server,
     user: &str,
-    told: &Sender<Heard>,
+    report: Report,
 ) -> Result<(Child, Option<Cell>, Given), String> {
     let (view, name) = (gateway.view(), &server.name);
     let (located, sheet) =
@@ -144,11 +156,6 @@ fn spawn(
         data.add_extension(vetgate_sign::digest_json("user", &json!(user)).hex());
     }
     let plan = Plan::with_data(workspace, candidate, data).map_err(|error| error.to_string())?;
-    let told = told.clone();
-    // The proxy's thread must not wait for the link.
-    let report = Arc::new(move |sighting: Sighting| {
-        drop(told.try_send(Heard::Noted(sighting_event(&sighting).into())))
-    });
     let (child, cell) = plan
         .start(&start, None, &sheet.content.conditions.relies_on, report)
         .map_err(|it| it.to_string())?;

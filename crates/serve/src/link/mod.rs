@@ -7,6 +7,7 @@ mod handles;
 mod ledger;
 mod local;
 mod remote;
+mod sightings;
 mod switchboard;
 
 use std::collections::HashMap;
