@@ -4,6 +4,7 @@ mod client;
 mod hub;
 mod journal;
 mod keeper;
+mod launchers;
 mod link;
 mod marks;
 mod messenger;
@@ -26,6 +27,7 @@ use crate::{Cause, Closure, Conversation, Session};
 use hub::{Feeder, Hub};
 use journal::Journal;
 use keeper::{Keeper, Memo};
+use launchers::Launchers;
 pub use link::ServerInput;
 pub use marks::Marks;
 pub use messenger::Webhook;
@@ -103,7 +105,7 @@ impl Ending {
 /// Serves one client until it leaves. No process of the server outlives the call.
 pub fn run(host: Host, options: Options) -> Ending {
     let (name, now, timeout) = (options.wanted.label(), Instant::now(), options.timeout);
-    let journal = Journal::new(name.clone());
+    let (journal, launchers) = (Journal::new(name.clone()), Launchers::find());
     let session = Session::new(&name, timeout, now, Box::new(journal.clone()));
     let ((job_sender, jobs), (signals, inbox)) = (mpsc::channel(), mpsc::channel());
     let hub = Arc::new(Hub::new(name, Conversation::new(session, now), journal, job_sender));
@@ -137,7 +139,7 @@ pub fn run(host: Host, options: Options) -> Ending {
         });
         signals::listen(signals);
         std::thread::spawn(move || keeper.work(&jobs));
-        ending = watch(&hub, &inbox, &server, timeout);
+        ending = watch(&hub, &inbox, &server, &launchers, timeout);
     }
     // Held to the end, so that the keeper starts no other.
     let mut server = lock(&server);
@@ -165,11 +167,16 @@ fn watch(
     hub: &Hub,
     inbox: &Receiver<Signal>,
     server: &Mutex<Option<Server>>,
+    launchers: &Launchers,
     timeout: Duration,
 ) -> Ending {
     let (mut left_at, mut last_owed): (Option<Instant>, _) = (None, Instant::now());
     loop {
-        match inbox.recv_timeout(if left_at.is_some() { LAST_TICK } else { TICK }) {
+        let heard = match inbox.recv_timeout(if left_at.is_some() { LAST_TICK } else { TICK }) {
+            Err(_) if left_at.is_none() && launchers.is_one_gone() => Ok(Signal::InputEnded),
+            other => other,
+        };
+        match heard {
             Ok(Signal::End(ending)) => return ending,
             Ok(Signal::Told { number, ends: true }) => return Ending::Signal(number),
             Ok(Signal::Told { number, .. }) => {
