@@ -17,6 +17,8 @@ use crate::{Caller, Identity, IdentityError};
 
 /// It keeps a key from being sent to the provider, and lets secret scanners know one.
 pub(crate) const PREFIX: &str = "vgk_";
+/// A key from a clock that ran further ahead would outlive its term.
+const CLOCK_SKEW_SECONDS: i64 = 24 * 60 * 60;
 const LONGEST_LIFE_SECONDS: u64 = 366 * 24 * 60 * 60;
 const LONGEST_NAME: usize = 100;
 const MOST_GROUPS: usize = 100;
@@ -26,6 +28,7 @@ pub(crate) struct Known {
     id: String,
     hash: String,
     principal: Arc<Principal>,
+    created: Timestamp,
     expires: Timestamp,
 }
 
@@ -33,8 +36,13 @@ fn known(key: &ApiKey) -> (String, Arc<Known>) {
     // Whatever the store says, a key is never a person.
     let (id, kind) = (format!("key:{}", key.id), PrincipalKind::Machine);
     let principal = Arc::new(Principal { id, kind, ..key.principal.clone() });
-    let known =
-        Known { id: key.id.clone(), hash: key.hash.clone(), principal, expires: key.expires };
+    let known = Known {
+        id: key.id.clone(),
+        hash: key.hash.clone(),
+        principal,
+        created: key.created,
+        expires: key.expires,
+    };
     (key.hash.clone(), Arc::new(known))
 }
 
@@ -87,6 +95,11 @@ impl Identity {
         let key = key.ok_or(Denial::Invalid("the API key is not known"))?;
         if has_come(key.expires) {
             return Err(Denial::Invalid("the API key has expired"));
+        }
+        if !has_come(after(key.created, -CLOCK_SKEW_SECONDS)) {
+            return Err(Denial::Invalid(
+                "the API key is dated in the future, so a clock is or was wrong",
+            ));
         }
         let (principal, client) = (Arc::clone(&key.principal), key.id.clone());
         Ok(Caller { principal, client, expires: Some(key.expires), proof: Proof::Key(key) })

@@ -19,7 +19,11 @@ pub(crate) const DRAFT_VERSION: u32 = 1;
 #[serde(rename_all = "camelCase")]
 pub struct Draft {
     pub version: u32,
+    /// Later than every signed statement, even one from a clock that ran ahead.
     pub at: Timestamp,
+    /// What the clock said, where that is not `at`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub clock: Option<Timestamp>,
     /// For an upgrade: what the entry asks for until this version is signed.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub replaces: Option<String>,
@@ -68,6 +72,11 @@ pub struct Previous {
 }
 
 impl Draft {
+    /// When the review was made: the time by which it is dated, and its evidence is fresh.
+    pub fn made(&self) -> Timestamp {
+        self.clock.unwrap_or(self.at)
+    }
+
     /// The code, if it listed nothing itself. A grade of a borrowed list must not pass to other code.
     pub(crate) fn unstarted_code(&self) -> Option<&Digest> {
         self.evidence.not_started.is_some().then_some(&self.subject.artifact.digest)

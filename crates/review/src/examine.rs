@@ -240,10 +240,13 @@ fn list(
     let staged =
         calls.then(|| stage_calls(&stage, &declared, &mut observed, &scanner)).transpose()?;
     let auth = calls.then(|| review_auth(&stage, &observed.surface)).transpose()?.flatten();
+    let now = Timestamp::now();
+    let at = records.next_time(now);
     Ok(Draft {
         replaces: None,
         version: DRAFT_VERSION,
-        at: records.next_time(Timestamp::now()),
+        at,
+        clock: (at != now).then_some(now),
         provenance: Provenance {
             repository: code.start.repository.clone(),
             confirmed: is_vouched_for(&publisher, &candidate.launch)

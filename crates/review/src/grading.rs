@@ -60,7 +60,7 @@ impl Draft {
                 provenance.confirmed = provenance.repository.is_some();
             }
         }
-        let date = TimeZone::UTC.to_datetime(self.at).date();
+        let date = TimeZone::UTC.to_datetime(self.made()).date();
         Sheet {
             version: SHEET_VERSION,
             name: grader.name.to_owned(),

@@ -193,12 +193,22 @@ async fn share_revocations(gateway: &Gateway, before: Option<&View>) -> bool {
 
 async fn prune(gateway: Arc<Gateway>) {
     loop {
-        let kept = DAY * gateway.view().rules.settings.audit_days;
-        if let Ok(oldest) = Timestamp::now().checked_sub(kept)
-            && let Err(error) = gateway.store.prune(oldest).await
-        {
+        if let Err(error) = prune_once(&gateway).await {
             note(&format!("old records could not be removed: {error}"));
         }
         tokio::time::sleep(DAY / 4).await;
     }
+}
+
+/// One replica's clock does not decide for all: the database's must agree.
+async fn prune_once(gateway: &Gateway) -> Result<(), StoreError> {
+    let now = gateway.store.now().await?.min(Timestamp::now());
+    let rules = Arc::clone(&gateway.view().rules);
+    let retention = rules.workspace.places.retention("gateway", rules.settings.audit_days, now);
+    drop(rules);
+    if let Some(oldest) = retention.cutoff {
+        gateway.store.prune(oldest).await?;
+    }
+    retention.finish();
+    Ok(())
 }

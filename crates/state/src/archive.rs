@@ -9,7 +9,7 @@ use vetgate_sign::Signer;
 use vetgate_source::Lock;
 
 use crate::places::short_key;
-use crate::signed::write_signed;
+use crate::signed::{finish_pair, write_signed};
 use crate::{Layer, Revocation, StateError};
 
 #[derive(Clone, Debug)]
@@ -43,6 +43,12 @@ impl Archive {
         let Revocation { server, artifact, launch_digest, .. } = revocation;
         let path = self.path("revocations", server, artifact, launch_digest);
         write_signed(&path, revocation, signer).map(|()| path)
+    }
+
+    /// Gives each revocation whose writer was killed its `.sig`, the only name that an export knows.
+    pub fn finish_revocations(&self) -> Result<(), StateError> {
+        let paths = list_folder(&self.folder.join("revocations"), ".json")?;
+        paths.iter().try_for_each(|path| finish_pair(path))
     }
 
     pub fn write_lock(&self, server: &ServerId, lock: &Lock) -> Result<PathBuf, StateError> {

@@ -13,6 +13,7 @@ use vetgate_model::{Decision, Digest, ServerId};
 use vetgate_sign::digest_json;
 
 use crate::audit::Event;
+use crate::clock::is_ahead;
 use crate::{Answer, DeclaredRule, HeldCall, Layer, Located, Places, StateError};
 
 const GRANTS_VERSION: u32 = 1;
@@ -82,9 +83,12 @@ impl Grants {
     /// Counts one use of a standing grant, unless that would pass its rate.
     fn spend(&mut self, id: &str, rate: Rate, now: Timestamp) -> bool {
         let uses = self.uses.entry(id.to_owned()).or_default();
+        let latest = now.checked_add(rate.window()).unwrap_or(Timestamp::MAX);
         uses.retain(|end| *end > now);
+        // A use that a wrong clock dated counts for one window, not until its date.
+        uses.iter_mut().for_each(|end| *end = latest.min(*end));
         let has_room = uses.len() < rate.calls as usize;
-        uses.extend(has_room.then(|| now.checked_add(rate.window()).unwrap_or(Timestamp::MAX)));
+        uses.extend(has_room.then_some(latest));
         has_room
     }
 }
@@ -154,11 +158,11 @@ impl Places {
         self.state.join("grants.json")
     }
 
-    /// Without those that have run out.
+    /// Without those that have run out, or that would come to life at a date in the future.
     pub fn grants(&self) -> Result<Grants, StateError> {
         let stored = read_versioned::<Grants>(&self.grants_path(), GRANTS_VERSION)?;
         let (mut grants, now) = (stored.unwrap_or_default(), Timestamp::now());
-        grants.timed.retain(|grant| grant.until > now);
+        grants.timed.retain(|grant| grant.until > now && !is_ahead(grant.at, now));
         grants.uses.retain(|_, ends| ends.iter().any(|end| *end > now));
         Ok(Grants { version: GRANTS_VERSION, ..grants })
     }

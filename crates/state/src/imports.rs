@@ -93,12 +93,13 @@ impl Imports<'_> {
         let mut sheets = self.files_from(source, Kind::Sheet)?;
         sheets.retain(|path| !is_rejection(path));
         for path in &sheets {
-            remove_file(path)?;
             remove_file(&beside(path, ".sig"))?;
+            remove_file(path)?;
         }
         self.remove_unnamed_locks()?;
-        self.edit_sources(|sources| sources.retain(|it| it.id() != source.id()))?;
         self.workspace.places.announce_change()?;
+        // Last, since without it the command could not be run again.
+        self.edit_sources(|sources| sources.retain(|it| it.id() != source.id()))?;
         Ok(sheets.len())
     }
 

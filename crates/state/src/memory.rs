@@ -7,13 +7,15 @@ use serde::{Deserialize, Serialize};
 use vetgate_files::{Access, read_versioned, to_pretty_json, write_atomic};
 use vetgate_model::{Artifact, ArtifactKind, Digest, ServerId, Sheet, Verdict};
 
-use crate::{Places, Revocation, StateError};
+use crate::clock::after;
+use crate::{Places, Revocation, StateError, Undone};
 
 const MEMORY_VERSION: u32 = 1;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Memory {
     version: u32,
+    /// Those of one kind and artifact stand together, newest first.
     blocks: Vec<Block>,
     lifts: Vec<Lift>,
     approvals: Vec<Approval>,
@@ -45,6 +47,8 @@ struct Lift {
     artifact: Digest,
     launch: Digest,
     at: Timestamp,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    undoes: Option<Undone>,
 }
 
 /// A project, or the user layer, has had a CONNECT for a server.
@@ -84,19 +88,36 @@ impl Block {
             || (self.kind == BlockKind::Rejected && same_release)
     }
 
-    fn is_lifted_by(&self, lift: &Lift) -> bool {
+    fn is_like(&self, other: &Self) -> bool {
+        self.kind == other.kind && self.artifact == other.artifact
+    }
+
+    fn bears_on(&self, artifact: &Digest, its_launch: &Digest) -> bool {
         let is_its_launch = match &self.kind {
             BlockKind::Rejected => true,
-            BlockKind::Revoked { launch } => *launch == lift.launch,
+            BlockKind::Revoked { launch } => launch == its_launch,
         };
-        lift.artifact == self.artifact.digest && is_its_launch && lift.at > self.at
+        *artifact == self.artifact.digest && is_its_launch
+    }
+
+    fn is_lifted_by(&self, lift: &Lift) -> bool {
+        self.bears_on(&lift.artifact, &lift.launch)
+            && lift.undoes.as_ref().map_or(lift.at > self.at, |it| it.covers(self.at))
     }
 }
 
 impl Memory {
-    /// Rejections and revocations that no later statement lifts.
+    /// Rejections and revocations that no later statement lifts. Of several alike, the newest.
     pub fn blocks(&self) -> impl Iterator<Item = &Block> {
-        self.blocks.iter().filter(|block| !self.lifts.iter().any(|lift| block.is_lifted_by(lift)))
+        let stands = |block: &&Block| !self.lifts.iter().any(|lift| block.is_lifted_by(lift));
+        self.blocks.chunk_by(Block::is_like).filter_map(move |alike| alike.iter().find(stands))
+    }
+
+    /// What a lift that is signed at `now` undoes.
+    pub fn undone(&self, artifact: &Digest, launch: &Digest, now: Timestamp) -> Undone {
+        let known = self.blocks.iter().filter(|block| block.bears_on(artifact, launch));
+        let blocks: Vec<_> = known.map(|block| block.at).collect();
+        Undone { until: blocks.iter().max().map(|latest| now.min(*latest)), blocks }
     }
 
     /// What bears on one server. Code can be blocked under another name, so every block does.
@@ -121,9 +142,7 @@ impl Memory {
     pub fn next_time(&self, now: Timestamp) -> Timestamp {
         let blocks = self.blocks.iter().map(|it| it.at);
         let times = blocks.chain(self.lifts.iter().map(|it| it.at));
-        let latest = times.chain(self.approvals.iter().map(|it| it.at)).max();
-        let after = |time: Timestamp| time.checked_add(std::time::Duration::from_millis(1)).ok();
-        latest.and_then(after).map_or(now, |after| after.max(now))
+        after(times.chain(self.approvals.iter().map(|it| it.at)).max(), now)
     }
 
     /// `project` is the one whose archive holds the sheet.
@@ -158,24 +177,32 @@ impl Memory {
     }
 
     pub fn learn_revocation(&mut self, revocation: &Revocation, signer: &str) {
-        let Revocation { lifts, server, artifact, launch_digest: launch, reason, at, .. } =
-            revocation.clone();
+        let Revocation {
+            lifts, server, artifact, launch_digest: launch, reason, at, undoes, ..
+        } = revocation.clone();
         if !lifts {
             let (kind, signer) = (BlockKind::Revoked { launch }, signer.to_owned());
             return self.learn_block(Block { kind, server, artifact, signer, reason, at });
         }
-        let lift = Lift { artifact: artifact.digest, launch, at };
-        if !self.lifts.contains(&lift) {
-            self.lifts.push(lift);
+        let artifact = artifact.digest;
+        let is_same =
+            |it: &&mut Lift| (it.at, &it.artifact, &it.launch) == (at, &artifact, &launch);
+        // A bound that was once seen to be in the future is not believed when its day comes.
+        let believed = |undoes: Option<Undone>| undoes.map(|it| it.believed_at(Timestamp::now()));
+        match self.lifts.iter_mut().find(is_same) {
+            Some(known) => known.undoes = believed(known.undoes.take()),
+            None => self.lifts.push(Lift { artifact, launch, at, undoes: believed(undoes) }),
         }
     }
 
+    /// An older one is kept too, since a lift may be for the newer alone.
     fn learn_block(&mut self, block: Block) {
-        let is_same = |it: &&mut Block| it.kind == block.kind && it.artifact == block.artifact;
-        match self.blocks.iter_mut().find(is_same) {
-            Some(known) if known.at >= block.at => {}
-            Some(known) => *known = block,
-            None => self.blocks.push(block),
+        let first =
+            self.blocks.iter().position(|it| it.is_like(&block)).unwrap_or(self.blocks.len());
+        let alike = self.blocks.iter().skip(first).take_while(|it| it.is_like(&block));
+        if alike.clone().all(|it| it.at != block.at) {
+            let place = first + alike.filter(|it| it.at > block.at).count();
+            self.blocks.insert(place, block);
         }
     }
 }

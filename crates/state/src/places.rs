@@ -105,13 +105,18 @@ impl Places {
 
     /// Tells running gates to look at the state again.
     pub fn announce_change(&self) -> Result<(), StateError> {
-        let now = jiff::Timestamp::now().to_string();
-        write_atomic(&self.state.join("changed"), now.as_bytes(), Access::Private)?;
+        let (path, now) = (self.state.join("changed"), jiff::Timestamp::now().to_string());
+        let written = write_atomic(&path, now.as_bytes(), Access::Private);
+        // The change is made, so a full disk must not hide it. A new date takes no room.
+        let touch = || std::fs::File::create(&path)?.set_modified(std::time::SystemTime::now());
+        if written.is_err() && touch().is_err() {
+            written?;
+        }
         std::thread::sleep(Self::NOTICE);
         Ok(())
     }
 
-    /// Differs after each [`Self::announce_change`].
+    /// Differs after each [`Self::announce_change`] that had room on the disk.
     pub fn change_mark(&self) -> Option<Vec<u8>> {
         read_bytes(&self.state.join("changed"), 1024).ok().flatten()
     }

@@ -109,6 +109,12 @@ impl Workspace {
         }
     }
 
+    /// Where the list of this name is installed, if it is. Removing that folder uninstalls it.
+    pub fn installed_list(&self, name: &str) -> Option<PathBuf> {
+        let layers = [Layer::System, Layer::User].into_iter().filter(|_| is_publisher_name(name));
+        layers.map(|layer| self.lists_folder(layer).join(name)).find(|folder| folder.is_dir())
+    }
+
     pub fn overlay_path(&self) -> PathBuf {
         self.places.config.join(MANIFEST_FILE)
     }

@@ -157,15 +157,35 @@ impl Case {
     /// The last day on which the sheet that admits the server counts.
     pub fn regrade_date(&self, admission: Admission<'_>) -> Option<jiff::civil::Date> {
         let Admission::Approved(sheet) = admission else { return None };
+        if self.is_ahead(sheet.content.date) {
+            return self.today().yesterday().ok();
+        }
         let by_policy = self.workspace.policy.regrade_date(sheet.content.date);
         Some(by_policy.min(sheet.content.remediation.regrade_by))
     }
 
-    /// A sentence, if the sheet that admits the server is past its re-grade date.
+    fn today(&self) -> jiff::civil::Date {
+        TimeZone::UTC.to_datetime(self.started).date()
+    }
+
+    /// Whether `date` is past tomorrow. A review of that date would not fall due in time.
+    pub fn is_ahead(&self, date: jiff::civil::Date) -> bool {
+        self.today().tomorrow().is_ok_and(|tomorrow| date > tomorrow)
+    }
+
+    /// A sentence, if the sheet that admits the server is past its re-grade date, or from the future.
     pub fn overdue(&self, admission: Admission<'_>) -> Option<String> {
         let due = self.regrade_date(admission)?;
         let review = self.located.command("review", "");
-        (due < TimeZone::UTC.to_datetime(self.started).date()).then(|| {
+        if let Admission::Approved(sheet) = admission
+            && self.is_ahead(sheet.content.date)
+        {
+            let (name, date, today) = (&self.located.name, sheet.content.date, self.today());
+            return Some(format!(
+                "{name} was graded on {date}, and this clock says {today}. If the clock is right, grade it again; start with: {review}"
+            ));
+        }
+        (due < self.today()).then(|| {
             format!(
                 "{} was due to be graded again on {due}; start with: {review}",
                 self.located.name

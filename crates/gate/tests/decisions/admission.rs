@@ -77,6 +77,7 @@ fn revocation(line: &str, lifts: bool, second: i64) -> Revocation {
         launch_digest: candidate.launch_digest,
         reason: String::new(),
         at: at(second),
+        undoes: None,
     }
 }
 

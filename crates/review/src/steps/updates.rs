@@ -59,7 +59,7 @@ pub(super) fn check(draft: &Draft, decisions: &[Decision], policy: Policy) -> Ch
             None => check.to_check.push(format!("{REASON_QUESTION}{name}, {what}?")),
         }
     }
-    let is_fresh = inquiry.advisories.as_ref().is_some_and(|it| it.is_fresh(draft.at));
+    let is_fresh = inquiry.advisories.as_ref().is_some_and(|it| it.is_fresh(draft.made()));
     if policy.require_advisories && !is_fresh && !draft.is_remote() {
         check.to_check.push(STALE_QUESTION.to_owned());
     }

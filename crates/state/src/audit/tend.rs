@@ -9,7 +9,7 @@ use vetgate_files::{FileError, list_folder, remove_file};
 use vetgate_model::text::count;
 
 use super::batch::{Batch, Source};
-use super::file::{ROUTINE_SUFFIX, Writer, marker_of, name_of, writer_of};
+use super::file::{ROUTINE_SUFFIX, Writer, marker_of, name_of, start_of, writer_of};
 use super::read::Cursor;
 use super::record::{ABANDONED, About, BOOKKEEPING, Details, Event};
 use crate::Places;
@@ -42,6 +42,16 @@ impl Stored {
         let changed = Timestamp::try_from(metadata.modified().ok()?).ok()?;
         Some(Self { path, bytes: metadata.len(), changed })
     }
+
+    /// A file that was written while the clock was far behind is kept as one of today.
+    fn redate_if_before(&mut self, cleared: Option<Timestamp>) {
+        let start = start_of(&name_of(&self.path));
+        if start.is_some_and(|start| Some(start.max(self.changed)) < cleared) {
+            self.changed = Timestamp::now();
+            let file = OpenOptions::new().append(true).open(&self.path);
+            let _ = file.and_then(|file| file.set_modified(std::time::SystemTime::now()));
+        }
+    }
 }
 
 impl Places {
@@ -67,9 +77,10 @@ impl Places {
                 closed = closed.and(close_abandoned(&path).map(|it| tended.unknown += it));
             }
         }
-        let age = SignedDuration::from_hours(i64::from(days) * 24);
-        let cutoff = Timestamp::now().checked_sub(age).ok().filter(|_| days > 0);
+        let retention = self.retention("audit", days.into(), Timestamp::now());
+        let cutoff = retention.cutoff;
         let mut files: Vec<_> = self.audit_files()?.into_iter().filter_map(Stored::at).collect();
+        files.iter_mut().for_each(|file| file.redate_if_before(retention.cleared));
         files.sort_by_key(|file| file.changed);
         let is_idle = |file: &Stored| writer_of(&file.path) != Writer::Running;
         let (old, kept): (Vec<_>, Vec<_>) =
@@ -85,6 +96,7 @@ impl Places {
             }
         }
         self.remove(&old, &format!("older than {}", count(days.into(), "day")), cutoff)?;
+        retention.finish();
         self.remove(&surplus, &format!("of routine calls, to stay within {megabytes} MiB"), None)?;
         (tended.removed_files, tended.is_over_limit) = (old.len() + surplus.len(), total > limit);
         closed.map(|()| tended)

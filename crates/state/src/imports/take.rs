@@ -71,6 +71,9 @@ impl Imports<'_> {
             places.update_memory(|memory| {
                 new.iter().for_each(|it| it.statement.teach(memory, scope));
             })?;
+        }
+        // Also for what an import that was cut short has stored.
+        if !offer.statements.is_empty() {
             places.announce_change()?;
         }
         Ok(taken)

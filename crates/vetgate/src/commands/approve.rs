@@ -47,6 +47,12 @@ impl Approve {
                 sheet.date,
                 case.located.command("review", "")
             ))
+        } else if case.is_ahead(sheet.date) {
+            Some(format!(
+                "The review is dated {}, so the clock was wrong then or is wrong now. Next: {}",
+                sheet.date,
+                case.located.command("review", "")
+            ))
         } else {
             case.facts()
                 .block_on(Some(artifact))

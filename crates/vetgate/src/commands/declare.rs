@@ -250,13 +250,17 @@ impl Remove {
             .as_ref()
             .map_or_else(|| About { name: name.clone(), ..About::default() }, Case::about);
         context.audit(&about, Event::new("remove", "removed"))?;
-        let path = workspace.declare(declared.layer, name, None)?;
-        console::print_line(&format!("Removed {name} from {}", path.display()))?;
-        if let Some(candidate) = case.map(|case| case.located.candidate) {
+        let candidate = case.map(|case| case.located.candidate);
+        if let Some(candidate) = &candidate {
+            workspace.places.remove_pin(candidate)?;
             workspace
                 .places
                 .update_memory(|memory| memory.forget_approval(scope, &candidate.server))?;
-            workspace.places.remove_pin(&candidate)?;
+        }
+        // Last, since without its entry the command could not be run again.
+        let path = workspace.declare(declared.layer, name, None)?;
+        console::print_line(&format!("Removed {name} from {}", path.display()))?;
+        if let Some(candidate) = candidate {
             let data = workspace.places.data(&candidate);
             if data.read_dir().is_ok_and(|mut files| files.next().is_some()) {
                 console::say(&format!("Its data is kept in {}", data.display()));

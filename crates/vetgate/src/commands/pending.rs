@@ -161,12 +161,20 @@ fn allow(
     if !context.confirm(consent, &question)? {
         return Ok(Answer::No);
     }
-    answer(context, ticket, true)?;
+    // An earlier attempt may have ended between the answer and the grant.
+    if lasting.is_none() || !ticket.answer.as_ref().is_some_and(|it| it.allowed) {
+        answer(context, ticket, true)?;
+    }
     if let Some(length) = lasting {
         let grant = TimedGrant::new(&ticket.call, context.author(), length);
         context.audit(&about(ticket), grant.event())?;
-        console::print_line(&format!("To end it early: vetgate grants revoke {}", grant.id))?;
-        context.workspace.places.update_grants(|grants| grants.timed.push(grant))?;
+        let advice = format!("To end it early: vetgate grants revoke {}", grant.id);
+        context.workspace.places.update_grants(|grants| {
+            let tool = (&grant.subject, &grant.tool_digest);
+            grants.timed.retain(|it| (&it.subject, &it.tool_digest) != tool);
+            grants.timed.push(grant);
+        })?;
+        console::print_line(&advice)?;
     }
     Ok(Answer::Yes)
 }

@@ -31,6 +31,8 @@ pub(crate) struct Revoke {
 impl Revoke {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
         let (workspace, case) = (&context.workspace, context.case(&self.server)?);
+        let archive = workspace.archive_for(&case.located);
+        archive.finish_revocations()?;
         if let (Admission::Blocked(_), false) = (case.decide(), self.lift) {
             console::print_line(&format!(
                 "{} {} already.",
@@ -49,14 +51,16 @@ impl Revoke {
         let Some((signer, _)) = self.key.signer(context, self.consent)? else {
             return Ok(Answer::No);
         };
+        let (launch, now) = (&case.located.candidate.launch_digest, Timestamp::now());
         let revocation = Revocation {
             version: REVOCATION_VERSION,
+            undoes: self.lift.then(|| case.records.memory.undone(&artifact.digest, launch, now)),
             lifts: self.lift,
             server,
             artifact,
-            launch_digest: case.located.candidate.launch_digest.clone(),
+            launch_digest: launch.clone(),
             reason: Redactor::new([]).redact(&self.reason).into_owned(),
-            at: case.records.next_time(Timestamp::now()),
+            at: case.records.next_time(now),
         };
         let (word, done) =
             if self.lift { ("lifted", "Lifted the block on") } else { ("revoked", "Revoked") };
@@ -64,7 +68,6 @@ impl Revoke {
             &case.about(),
             Event::new("revoke", word).on(&label).because(&revocation.reason),
         )?;
-        let archive = workspace.archive_for(&case.located);
         let path = archive.write_revocation(&revocation, &signer)?;
         workspace.records(&case.located.candidate)?;
         workspace.places.announce_change()?;

@@ -65,10 +65,13 @@ impl Signers {
                 {
                     bail!("the key is now in {}, but does not count: {why}", list.display());
                 }
+                places.announce_change()?;
                 console::print_line(&format!("Trusting {name} ({})", key.fingerprint()))?;
             }
             Action::Remove { signer } => {
                 let removed = AllowedSigners::remove(&places.allowed_signers(), &signer)?;
+                // Whatever follows, and also for a removal that was cut short.
+                places.announce_change()?;
                 if removed == 0 {
                     bail!(
                         "your own list has no signer `{}`; see: vetgate signers",
@@ -79,7 +82,6 @@ impl Signers {
                 console::print_line(&format!("Removed {}.", count(removed, "key")))?;
             }
         }
-        places.announce_change()?;
         Ok(Answer::Yes)
     }
 }

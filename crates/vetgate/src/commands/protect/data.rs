@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, anyhow};
 use jiff::Timestamp;
 use vetgate_clients::{Entry, Inside};
-use vetgate_files::{Access, read_bytes, write_atomic};
+use vetgate_files::{Access, MAKE_ROOM, read_bytes, write_atomic};
 use vetgate_gate::Case;
 use vetgate_model::text::count;
 use vetgate_source::{Caches, Leftover, modified, quirks};
@@ -47,10 +47,17 @@ fn copy_if_newer(from: &Path, to: &Path) -> Result<bool> {
     Ok(true)
 }
 
-pub(super) fn bring_along(workspace: &Workspace, case: Option<&Case>, item: &Item) {
-    let (Some(Case { located, .. }), Some(caches)) = (case, caches(workspace)) else { return };
+/// A full disk passes, so it is worth leaving an entry as it is until then. Other failures only warn.
+fn is_disk_full(error: &anyhow::Error) -> bool {
+    error.to_string().contains(MAKE_ROOM)
+}
+
+pub(super) fn bring_along(workspace: &Workspace, case: Option<&Case>, item: &Item) -> Result<()> {
+    let (Some(Case { located, .. }), Some(caches)) = (case, caches(workspace)) else {
+        return Ok(());
+    };
     let (name, candidate) = (&located.name, &located.candidate);
-    let Code::Package(request) = &candidate.code else { return };
+    let Code::Package(request) = &candidate.code else { return Ok(()) };
     let (data, quirks) = (workspace.places.data(candidate), quirks(&candidate.server));
     let wanted = candidate.data_files(&workspace.host);
     let claimed = |relative: &Path| {
@@ -71,6 +78,7 @@ pub(super) fn bring_along(workspace: &Workspace, case: Option<&Case>, item: &Ite
                 short(&target, workspace)
             )),
             Ok(is_copied) => unclaimed += usize::from(is_copied),
+            Err(error) if is_disk_full(&error) => return Err(error),
             Err(error) => console::say(&format!(
                 "warning: the data of {name} stays in {}: {error}",
                 path.display()
@@ -83,15 +91,16 @@ pub(super) fn bring_along(workspace: &Workspace, case: Option<&Case>, item: &Ite
             "warning: {name} kept {files} beside its own code, which the gate holds read-only. The copy is in {folder}; point the server's own setting there"
         ));
     }
+    Ok(())
 }
 
 /// Puts the server's data where it looks for it without the gate.
-pub(super) fn hand_back(workspace: &Workspace, located: &Located, entry: &Entry) {
+pub(super) fn hand_back(workspace: &Workspace, located: &Located, entry: &Entry) -> Result<()> {
     let (name, data) = (&located.name, workspace.places.data(&located.candidate));
     let mut files = located.candidate.data_files(&workspace.host);
     files.retain(|file| data.join(file).is_file());
     if files.is_empty() {
-        return;
+        return Ok(());
     }
     let variable = quirks(&located.candidate.server).data_files.first().map_or("", |it| it.0);
     let kept = data.join(files.first().cloned().unwrap_or_default());
@@ -100,11 +109,13 @@ pub(super) fn hand_back(workspace: &Workspace, located: &Located, entry: &Entry)
             "{name}: its data is back in npx's folder, which npx empties at an update. A lasting copy is {}",
             kept.display()
         ),
+        Err(error) if is_disk_full(&error) => return Err(error),
         Err(error) => format!(
             "warning: {name} will not find its data ({error}); set {variable}={} in its entry",
             kept.display()
         ),
     });
+    Ok(())
 }
 
 fn copy_back(

@@ -138,7 +138,9 @@ impl Protect {
             self.timeout.duration(),
             self.selection.consent,
         );
-        let (mut rest, mut problems) = (trials.as_mut_slice(), std::mem::take(&mut plan.problems));
+        let mut problems = std::mem::take(&mut plan.problems);
+        problems.extend(bring_data(&context.workspace, &plan, &mut trials));
+        let mut rest = trials.as_mut_slice();
         for file in &plan.files {
             let (own, others) = std::mem::take(&mut rest).split_at_mut(file.items.len());
             rest = others;
@@ -148,15 +150,10 @@ impl Protect {
             }
         }
         for (item, trial) in plan.items().zip(&trials) {
-            match trial.outcome {
-                Outcome::Broken(_) => item
-                    .secrets
+            if let Outcome::Broken(_) = trial.outcome {
+                item.secrets
                     .values()
-                    .for_each(|it| drop(context.workspace.places.vault().forget(&it.reference))),
-                _ if item.wraps() => {
-                    data::bring_along(&context.workspace, trial.case.as_deref(), item)
-                }
-                _ => {}
+                    .for_each(|it| drop(context.workspace.places.vault().forget(&it.reference)));
             }
         }
         summary::after(&plan, &trials)?;
@@ -200,6 +197,26 @@ fn keep_secrets(plan: &Plan, workspace: &Workspace) -> Result<()> {
         ));
     }
     Ok(())
+}
+
+/// Before any entry is rewritten, since a second run passes over those that are. Gives the failures
+/// that a full disk has caused so far, which are no server's fault.
+fn bring_data(workspace: &Workspace, plan: &Plan, trials: &mut [Trial]) -> Vec<String> {
+    let mut problems = Vec::new();
+    for (item, trial) in plan.items().zip(trials) {
+        if item.wraps()
+            && !matches!(trial.outcome, Outcome::Broken(_))
+            && let Err(error) = data::bring_along(workspace, trial.case.as_deref(), item)
+        {
+            trial.outcome = Outcome::Broken(error.to_string());
+        }
+        if let Outcome::Broken(why) = &trial.outcome
+            && why.contains(vetgate_files::MAKE_ROOM)
+        {
+            problems.push(format!("{}: {why}", item.before.name));
+        }
+    }
+    problems
 }
 
 /// Rewrites the entries whose servers did not break.

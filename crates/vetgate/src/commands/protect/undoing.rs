@@ -116,6 +116,8 @@ impl Undoing {
                 Event::new("unprotect", "accepted").on(&file.path.to_string_lossy()),
             )?;
         }
+        // First, since a second run does not find an entry that is unwrapped.
+        entries.iter().try_for_each(|entry| hand_data_back(workspace, entry))?;
         client_files::edit(workspace, file, |text| {
             let (text, outcomes) = unwrapped(file, text, entries, workspace, records);
             match outcomes.into_iter().find_map(Result::err) {
@@ -140,20 +142,19 @@ impl Undoing {
                     ));
                 }
             }
-            let declared =
-                workspace.as_wrapped(entry.clone()).and_then(|it| workspace.declared_for(&it));
-            let is_package = |it: &vetgate_state::Declared| {
-                vetgate_command::parse(&it.entry.command)
-                    .is_ok_and(|it| matches!(it.target, vetgate_model::Target::Package(_)))
-            };
-            if let Some(located) =
-                declared.filter(is_package).and_then(|it| workspace.located(&it).ok())
-            {
-                data::hand_back(workspace, &located, entry);
-            }
         }
         Ok(())
     }
+}
+
+fn hand_data_back(workspace: &Workspace, entry: &Entry) -> Result<()> {
+    let declared = workspace.as_wrapped(entry.clone()).and_then(|it| workspace.declared_for(&it));
+    let is_package = |it: &vetgate_state::Declared| {
+        vetgate_command::parse(&it.entry.command)
+            .is_ok_and(|it| matches!(it.target, vetgate_model::Target::Package(_)))
+    };
+    let located = declared.filter(is_package).and_then(|it| workspace.located(&it).ok());
+    located.map_or(Ok(()), |located| data::hand_back(workspace, &located, entry))
 }
 
 /// The entry's variables that stand for kept secrets.

@@ -137,11 +137,12 @@ impl Remediate {
 }
 
 fn mitigations(context: &Context, remedy: &Remedy) -> Vec<Decision> {
+    let earlier = remedy.case.decisions_to_sign().unwrap_or_default();
     let decision = |finding: &vetgate_model::Finding| Decision {
         ruling: Ruling::Triage { outcome: Triage::Mitigated, about: Some(finding.into()) },
         judged: finding.id.clone(),
         author: context.author().to_owned(),
-        at: time_after(None),
+        at: time_after(Decision::standing(&earlier, &finding.id).map(|it| it.at)),
         evidence: "The gate's filtering closes it; accepted in `vetgate remediate`.".to_owned(),
     };
     remedy.mitigated.iter().map(decision).collect()

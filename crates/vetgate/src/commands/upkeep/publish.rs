@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::Args;
-use vetgate_files::{Access, to_pretty_json, write_atomic};
+use vetgate_files::to_pretty_json;
 use vetgate_state::audit::{About, Event};
 use vetgate_upkeep::List;
 
@@ -50,8 +50,7 @@ impl Publish {
         let (signature, key) = (signer.sign(text.as_bytes())?, signer.public_key());
         let event = Event::new("trust", "published").on(&manifest.name);
         context.audit(&About::default(), event.because(&key.fingerprint()))?;
-        write_atomic(&path, text.as_bytes(), Access::Shared)?;
-        write_atomic(&beside, signature.as_bytes(), Access::Shared)?;
+        vetgate_state::write_pair(&path, &text, &signature)?;
         console::say(&format!(
             "To install it:\n  vetgate signers add {signer_name} '{key}'\n  vetgate trust update {}",
             path.display()
