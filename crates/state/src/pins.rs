@@ -11,6 +11,7 @@ use vetgate_files::{
 use vetgate_model::{Change, Digest, Greeting, Subject};
 use vetgate_subject::Candidate;
 
+use crate::clock::{after, is_ahead};
 use crate::places::{launch_stem, short_key};
 use crate::{Places, StateError};
 
@@ -44,9 +45,14 @@ impl Places {
         self.state.join("pins").join(launch_stem(candidate))
     }
 
-    /// The pins of this server and launch, newest first.
+    /// The pins of this server and launch, newest first. One from the future counts as the oldest,
+    /// or it would be consent to every start until then.
     pub fn pins(&self, candidate: &Candidate) -> Result<Vec<Pin>, StateError> {
-        read_pins(&self.pin_folder(candidate))
+        let (mut pins, now) = (read_pins(&self.pin_folder(candidate))?, Timestamp::now());
+        let misdated = pins.iter_mut().filter(|pin| is_ahead(pin.at, now));
+        misdated.for_each(|pin| pin.at = Timestamp::UNIX_EPOCH);
+        pins.sort_by_key(|pin| std::cmp::Reverse(pin.at));
+        Ok(pins)
     }
 
     /// The newest pin of this server under any launch, to show what differs.
@@ -84,14 +90,27 @@ impl Places {
     }
 
     pub fn keep_earlier_pin(&self, candidate: &Candidate, pin: &Pin) -> Result<(), StateError> {
-        write(&self.earlier_path(candidate, pin), &Pin { at: Timestamp::now(), ..pin.clone() })
+        let last = self.earlier_pins(candidate).unwrap_or_default().first().map(|it| it.at);
+        let at = after(last, Timestamp::now());
+        write(&self.earlier_path(candidate, pin), &Pin { at, ..pin.clone() })
     }
 
     /// As [`Self::write_pin`], but what it replaces is not kept: a second rollback goes further back.
     pub fn restore_pin(&self, candidate: &Candidate, pin: &Pin) -> Result<(), StateError> {
+        self.restore_pin_with(candidate, pin, || Ok(()))
+    }
+
+    /// `follow` makes the entry mean the pin. Until it has, the rollback can be made again.
+    pub fn restore_pin_with<E: From<StateError>>(
+        &self,
+        candidate: &Candidate,
+        pin: &Pin,
+        follow: impl FnOnce() -> Result<(), E>,
+    ) -> Result<(), E> {
         write(&self.pin_path(candidate, &pin.asked), pin)?;
-        remove_file(&self.earlier_path(candidate, pin))?;
-        self.announce_change()
+        follow()?;
+        remove_file(&self.earlier_path(candidate, pin)).map_err(StateError::from)?;
+        Ok(self.announce_change()?)
     }
 
     /// Removes the pin for exactly what `candidate` asks for, and those that it replaced.

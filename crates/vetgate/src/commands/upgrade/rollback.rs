@@ -62,11 +62,8 @@ impl Rollback {
         console::with_progress(|progress| workspace.install(candidate, artifact, progress))?;
         let about = About { subject: Some(earlier.subject.digest.clone()), ..case.about() };
         context.audit(&about, Event::new("rollback", "accepted").on(&artifact.label()))?;
-        line.write(workspace)?;
-        workspace.places.restore_pin(
-            candidate,
-            &Pin { asked: line.asked(), at: Timestamp::now(), ..earlier.clone() },
-        )?;
+        let pin = Pin { asked: line.asked(), at: Timestamp::now(), ..earlier.clone() };
+        workspace.places.restore_pin_with(candidate, &pin, || line.write(workspace))?;
         console::print_line(&format!("Pinned {name}: {}.", artifact.label())).map(|()| Answer::Yes)
     }
 
