@@ -183,13 +183,3 @@ pub(crate) enum FindingsFormat {
     Json,
     Sarif,
 }
-
-#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
-pub(crate) enum SheetFormat {
-    #[default]
-    #[value(alias = "table")]
-    Text,
-    Json,
-    #[value(alias = "md")]
-    Markdown,
-}

@@ -73,7 +73,9 @@ pub(super) fn attempts(sheet: &Sheet, staging: &Staging, tool: Option<&str>) -> 
             Target::Run(_) => Area::Programs,
         },
         what: reach.target.to_string(),
-        is_outside_sandbox: has_sandbox && reach.standing != Standing::Granted,
+        is_outside_sandbox: has_sandbox
+            && reach.standing != Standing::Granted
+            && !reach.target.is_temporary_write(),
     };
     let uses = staging.key_uses.iter();
     let uses = uses.filter(|it| it.tool.as_ref().map(|it| one_line(it, RECORDED_NAME)) == tool);

@@ -83,7 +83,7 @@ fn publisher(standing: &Standing) -> Publisher {
         // Any package can name any owner's repository.
         name: standing.publisher.clone().filter(|_| !is_unknown),
         tier: standing.tier_label(),
-        grounds: format!("{meaning}: {}.", standing.reason.replace('`', "")),
+        grounds: format!("{meaning}: {}.", standing.reason.replace('`', "\"")),
         warnings: standing.warnings(),
     }
 }

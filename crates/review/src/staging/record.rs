@@ -102,6 +102,11 @@ impl Standing {
 }
 
 impl Target {
+    /// A sandbox has a temporary folder of its own, which needs no grant.
+    pub(crate) fn is_temporary_write(&self) -> bool {
+        matches!(self, Self::Write(path) if path.starts_with("/tmp/") || path.starts_with("/var/tmp/"))
+    }
+
     /// The grant that would allow it. None is offered for a secret, or for an unknown program.
     pub fn want(&self) -> Option<Want> {
         match self {

@@ -146,9 +146,7 @@ fn unexpected(reach: &Reach) -> Option<Finding> {
     let (rule, level) = match &reach.target {
         _ if reach.standing != Standing::Undeclared => return None,
         Target::Secret(_) => (SECRET_RULE, Level::Warning),
-        Target::Write(path) if path.starts_with("/tmp/") || path.starts_with("/var/tmp/") => {
-            (UNDECLARED_RULE, Level::Note)
-        }
+        target if target.is_temporary_write() => (UNDECLARED_RULE, Level::Note),
         Target::Write(_) | Target::Host(_) => (UNDECLARED_RULE, Level::Warning),
         Target::Run(_) | Target::Read(_) => (UNDECLARED_RULE, Level::Note),
     };

@@ -24,7 +24,6 @@ pub(crate) struct Review {
     #[command(flatten)]
     reviewing: Reviewing,
     /// How to print the sheet. html is a report to pass on
-    /// How to print the result
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
     format: SheetFormat,
     /// The mildest verdict that gives exit status 1

@@ -10,9 +10,9 @@ use jiff::tz::TimeZone;
 use vetgate_advisory::Service;
 use vetgate_gate::{Admission, Case};
 use vetgate_model::text::some_of;
-use vetgate_model::{Sheet, Verdict};
+use vetgate_model::{Sheet, Subject, Verdict};
 use vetgate_report::briefing::{Signature, Validity};
-use vetgate_state::{Distrust, Signed, StateError};
+use vetgate_state::{Distrust, Signed, StateError, Workspace};
 use vetgate_subject::is_consistent;
 
 const NOT_LOOKED_UP: &str = "Whether it has been revoked or replaced since was not looked up.";
@@ -35,21 +35,29 @@ pub(crate) fn of_record(case: &Case, signed: &Signed<Sheet>) -> Validity {
     let by_policy = case.workspace.policy.regrade_date(sheet.date);
     validity.lapses.extend(refusal(case, sheet).into_iter().chain(overdue(sheet, Some(by_policy))));
     validity.lapses.extend(new_advisories(case, signed));
-    if sheet.outcome.verdict == Verdict::Reject && case.facts().block_on(Some(artifact)).is_none() {
-        validity.lapses.push("A trusted signer has lifted this rejection.".to_owned());
-    }
+    let lapse = match sheet.outcome.verdict {
+        Verdict::Reject => (case.facts().block_on(Some(artifact)).is_none())
+            .then_some("A trusted signer has lifted this rejection."),
+        _ => (case.facts().standing_sheets().all(|it| it.content != *sheet))
+            .then_some("A newer sheet about the same code has replaced it."),
+    };
+    validity.lapses.extend(lapse.map(str::to_owned));
     validity
 }
 
 /// `checked` is what reading the file with its signature gave.
 pub(crate) fn of_file(
+    workspace: &Workspace,
     path: &Path,
     sheet: &Sheet,
     checked: &Result<Result<Signed<Sheet>, Distrust>, StateError>,
 ) -> Validity {
     let unverified = |why: &str| Signature::Unverified(why.to_owned());
     let signature = match checked {
-        Ok(Ok(signed)) if signed.content == *sheet => verified(signed),
+        Ok(Ok(signed)) if signed.content == *sheet => match case_with(workspace, sheet) {
+            Some(case) => return of_record(&case, signed),
+            None => verified(signed),
+        },
         Ok(Ok(_)) => unverified("changed while it was being read"),
         Ok(Err(Distrust::Unsigned)) if sheet.sign_off.is_none() => Signature::Draft,
         Ok(Err(why @ (Distrust::Unsigned | Distrust::Edited))) => unverified(&why.to_string()),
@@ -63,6 +71,16 @@ pub(crate) fn of_file(
     let is_verified = matches!(validity.signature, Signature::Verified { .. });
     validity.remarks.extend(is_verified.then(|| NOT_LOOKED_UP.to_owned()));
     validity
+}
+
+/// An entry with the launch of `sheet`, which has that sheet among its records.
+fn case_with(workspace: &Workspace, sheet: &Sheet) -> Option<Case> {
+    let Subject { server, launch_digest, .. } = &sheet.subject;
+    let entries = workspace.servers.iter().filter_map(|it| workspace.located(it).ok());
+    entries
+        .filter(|it| it.candidate.server == *server && it.candidate.launch_digest == *launch_digest)
+        .filter_map(|it| Case::open(workspace, it).ok())
+        .find(|case| case.records.sheets_of(server).any(|it| it.content == *sheet))
 }
 
 fn blank(signature: Signature, path: Option<&Path>) -> Validity {

@@ -125,8 +125,11 @@ fn only_a_trusted_signature_that_still_stands_reads_as_an_approval() {
     let name = file.file_name().unwrap().to_str().unwrap();
     let path = format!(".vetgate/sheets/{name}");
     report(&world, "demo").says(APPROVED).says(&format!("vetgate sheet verify {name}"));
-    report(&world, &path).says(APPROVED).says("revoked or replaced since was not looked up");
+    report(&world, &path).says(APPROVED).never_says("revoked or replaced");
     report(&stranger, &path).says("which is not trusted here").never_says(APPROVED);
+    let outsider = World::new();
+    outsider.trust(&world);
+    report(&outsider, file.to_str().unwrap()).says("revoked or replaced since was not looked up");
 
     let affected =
         json!({ "package": { "ecosystem": "npm", "name": PACKAGE }, "versions": ["1.0.0"] });
@@ -138,7 +141,9 @@ fn only_a_trusted_signature_that_still_stands_reads_as_an_approval() {
     report(&stranger, "demo").says("No longer current").says("MAL-2030-3").never_says(APPROVED);
 
     world.ok("revoke demo --reason breached --yes");
-    report(&world, "demo").says("No longer current").says("breached").never_says(APPROVED);
+    for target in ["demo", &path] {
+        report(&world, target).says("No longer current").says("breached").never_says(APPROVED);
+    }
     world.ok("revoke demo --lift --yes");
     let draft = world.ok("review demo --format html");
     draft.says("Unsigned draft").says("An earlier sheet approves").never_says(APPROVED);
