@@ -1,5 +1,7 @@
 //! Naming the server behind a line whose code is not pinned, without its secrets.
 
+use std::ops::Range;
+
 use sha2::{Digest, Sha256};
 use vetgate_model::{ServerId, text};
 use vetgate_secrets::{Secret, fill, in_arguments};
@@ -63,7 +65,7 @@ struct Address {
 
 impl Address {
     fn parse(url: &str) -> Option<Self> {
-        let url = masked(url);
+        let url = masked_url(url)?;
         let (scheme, rest) = url.split_once("://")?;
         let scheme = scheme.to_ascii_lowercase();
         let rest = rest.split(['?', '#']).next()?;
@@ -74,6 +76,27 @@ impl Address {
         let host = if host.contains("${") { host.to_owned() } else { host.to_ascii_lowercase() };
         Some(Self { scheme, host, path: if path == "/" { "" } else { path }.to_owned() })
     }
+}
+
+/// No secret takes the end of the host with it, or what follows a later `@` would pass for the host.
+fn masked_url(url: &str) -> Option<String> {
+    let (_, rest) = url.split_once("://")?;
+    let authority = rest.split(['/', '\\', '?', '#']).next()?;
+    let end = url.len() - rest.len() + authority.len();
+    // A port that is no number leads nowhere: it is the start of a password with a slash in it.
+    let is_login = authority.split_once(':').is_some_and(|(user, port)| {
+        !user.contains(['[', '$']) && !port.contains('@') && port.contains(char::is_alphabetic)
+    });
+    let secrets = in_arguments(&[url.to_owned()]).concat();
+    let pieces = secrets.into_iter().flat_map(|secret| {
+        let Range { start, end: last } = secret.range;
+        let piece = |range| Secret { name: secret.name.clone(), range };
+        match (start..last).contains(&end) && !is_login {
+            true => vec![piece(start..end), piece(end + 1..last)],
+            false => vec![piece(start..last)],
+        }
+    });
+    Some(fill(url, &pieces.collect::<Vec<_>>(), slot).into_owned())
 }
 
 pub(crate) fn url(url: &str) -> Option<ServerId> {

@@ -97,7 +97,17 @@ impl RemoteServer {
         let server = Self { url, headers, scopes, client: remote.client.clone(), started_by: None };
         let Ok(sample) = template::replace::<Infallible>(&server.url, |_| Ok("x".to_owned()));
         let address = parse(&sample)?;
-        let has_credentials = !server.headers.is_empty() || server.slotted_url().contains("${");
+        let slotted = server.slotted_url();
+        // The identity comes from this text, in which a slot may have taken the end of the host.
+        if slotted
+            .split('/')
+            .nth(2)
+            .and_then(|it| it.split('?').next())
+            .is_some_and(|it| it.contains('@'))
+        {
+            return Err(bad("the URL's host runs into a secret; put a `/` after the host's name"));
+        }
+        let has_credentials = !server.headers.is_empty() || slotted.contains("${");
         if has_credentials && !address.is_encrypted() && !address.is_loopback() {
             return Err(bad(format!(
                 "headers and secrets are not sent to {} unencrypted; use https",
