@@ -3,6 +3,7 @@ use std::net::IpAddr;
 use std::str::FromStr;
 
 use ureq::http::Uri;
+use vetgate_model::text::is_hidden;
 
 use crate::NetError;
 
@@ -104,7 +105,12 @@ impl Address {
 
 impl fmt::Display for Address {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", self.origin(), self.path())
+        f.write_str(&self.origin())?;
+        // A server's link may hold characters that act on a terminal. Escaped, it leads to the same place.
+        self.path().chars().try_for_each(|c| match is_hidden(c) {
+            true => c.to_string().bytes().try_for_each(|byte| write!(f, "%{byte:02X}")),
+            false => write!(f, "{c}"),
+        })
     }
 }
 
@@ -159,6 +165,12 @@ mod tests {
             let joined = base.join(link).unwrap();
             assert_eq!((joined.in_full().as_str(), joined.has_origin_of(&base)), (whole, is_home));
         }
+    }
+
+    #[test]
+    fn hidden_characters_are_shown_escaped() {
+        let address: Address = "https://a.example/é\u{202E}\u{9B}".parse().unwrap();
+        assert_eq!(address.to_string(), "https://a.example/é%E2%80%AE%C2%9B");
     }
 
     #[test]
