@@ -4,6 +4,8 @@
 
 use crate::scopes::{self, Scopes};
 
+const BLANKS: [char; 2] = [' ', '\t'];
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Challenge {
     pub resource_metadata: Option<String>,
@@ -20,11 +22,11 @@ impl Challenge {
                 return challenge;
             }
             let (name, after) = until(rest, &[' ', '\t', ',', '=']);
-            let Some(after) = after.trim_start().strip_prefix('=') else {
+            let Some(after) = after.trim_start_matches(BLANKS).strip_prefix('=') else {
                 (is_bearer, rest) = (name.eq_ignore_ascii_case("bearer"), after);
                 continue;
             };
-            let (value, after) = value(after.trim_start());
+            let (value, after) = value(after.trim_start_matches(BLANKS));
             rest = after;
             match name.to_ascii_lowercase().as_str() {
                 "resource_metadata" if is_bearer => challenge.resource_metadata = Some(value),
@@ -58,6 +60,13 @@ mod tests {
     use proptest::test_runner::RngSeed;
 
     use super::*;
+
+    #[test]
+    fn other_spaces_are_words_and_are_passed_only_once() {
+        let header = format!("Bearer scope=a {}scope=b", "\u{A0} ".repeat(100_000));
+        assert_eq!(Challenge::parse(&header).scopes, scopes::parse(["a"]));
+        assert_eq!(Challenge::parse("Bearer scope \u{A0}=a"), Challenge::default());
+    }
 
     #[test]
     fn only_the_bearer_challenge_counts_however_it_is_written() {

@@ -18,6 +18,11 @@ use crate::facts::Facts;
 
 /// The syntax tree takes many times as much memory.
 const FILE_BYTES: usize = 8 << 20;
+/// In broken code and in runs of comments, the grammar reads far ahead from every token. It may
+/// read a file this many times over, and so much more. That keeps its time linear.
+const MOST_PASSES: usize = 16;
+const SPARE_BYTES: usize = 32 << 20;
+const CHUNK_BYTES: usize = 256;
 
 /// `is_main` says whether `if __name__ == "__main__"` holds.
 pub(crate) fn facts(source: &str, is_main: bool, is_own: bool) -> Facts {
@@ -39,9 +44,18 @@ pub(crate) fn facts(source: &str, is_main: bool, is_own: bool) -> Facts {
 fn parse(source: &str, is_main: bool) -> Facts {
     let mut parser = Parser::new();
     let ready = parser.set_language(&tree_sitter_python::LANGUAGE.into()).ok();
-    let Some(tree) = ready.and_then(|()| parser.parse(source, None)) else {
+    let mut chunks_left = Some((MOST_PASSES * source.len() + SPARE_BYTES) / CHUNK_BYTES);
+    let mut read = |at: usize, _| {
+        chunks_left = chunks_left.and_then(|left| left.checked_sub(1));
+        let chunk = source.as_bytes().get(at..source.len().min(at + CHUNK_BYTES));
+        chunks_left.and(chunk).unwrap_or_default()
+    };
+    let Some(tree) = ready.and_then(|()| parser.parse_with_options(&mut read, None, None)) else {
         return Facts::of_doubt(Reason::Syntax);
     };
+    if chunks_left.is_none() {
+        return Facts::of_doubt(Reason::TooLarge);
+    }
     let mut facts = visit::module(tree.root_node(), source, is_main);
     facts.doubts.extend(tree.root_node().has_error().then_some(Reason::Syntax));
     facts.number_lines(source)

@@ -64,6 +64,14 @@ fn deep_python_is_refused_or_read() {
 }
 
 #[test]
+fn python_that_would_be_read_again_from_every_token_is_named() {
+    let comments = |lines| format!("x = 1\n{}exec(s)\n", "# é, and a few words\n".repeat(lines));
+    assert_eq!(capabilities(&project(&[("a.py", &comments(300))])), "dynamic-code");
+    let report = project(&[("a.py", &comments(50_000))]);
+    assert_eq!(unreadable(&report), [(None, Reason::TooLarge, "a.py")]);
+}
+
+#[test]
 fn an_oversize_file_is_named() {
     let root = tree(&[("a.js", "")]);
     let file = std::fs::File::create(root.path().join("a.js")).unwrap();
