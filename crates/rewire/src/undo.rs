@@ -37,6 +37,11 @@ fn mark(index: usize) -> String {
     "\0".repeat(index + 1) + "\u{1}"
 }
 
+fn filled(marked: &str, texts: &[String]) -> String {
+    let fill = |done: String, (index, text): (usize, &String)| done.replace(&mark(index), text);
+    texts.iter().enumerate().rev().fold(marked.to_owned(), fill)
+}
+
 /// What the edits of a wrapping replaced, before it is known how the result reads.
 pub(crate) struct Trace(Undo);
 
@@ -57,15 +62,19 @@ impl Trace {
     pub(crate) fn without_secrets(self, wrapped: &Entry) -> Option<Undo> {
         let (Self(mut undo), texts) = (self, Unwrapping::of(wrapped).ok()?.moved_texts());
         let secret_free = vetgate_secrets::Redactor::new([]);
+        let mut reads_back = true;
         for patch in &mut undo.patches {
+            let whole = patch.before.clone();
             for (index, text) in texts.iter().enumerate().filter(|(_, text)| !text.is_empty()) {
                 patch.before = patch.before.replace(text, &mark(index));
             }
+            // The entry itself may hold what looks like a mark.
+            reads_back &= filled(&patch.before, &texts) == whole;
         }
         // A secret that is spelled with escapes has got no mark.
         let is_clean =
             |it: &Patch| it.before.split('\0').all(|part| secret_free.redact(part) == part);
-        if !undo.patches.iter().all(is_clean) {
+        if !reads_back || !undo.patches.iter().all(is_clean) {
             undo.patches.clear();
         }
         Some(undo)
@@ -81,11 +90,8 @@ impl Undo {
     pub(crate) fn apply(&self, wrapped: &Unwrapping<'_>, editor: &mut Editor) -> Option<()> {
         let (start, texts) = (editor.region()?.start, wrapped.moved_texts());
         self.patches.iter().try_for_each(|Patch { at, length, before }| {
-            let fill =
-                |done: String, (index, text): (usize, &String)| done.replace(&mark(index), text);
-            let before = texts.iter().enumerate().rev().fold(before.clone(), fill);
             let at = start.checked_add(*at)?;
-            editor.replace(at..at.checked_add(*length)?, &before)
+            editor.replace(at..at.checked_add(*length)?, &filled(before, &texts))
         })
     }
 }

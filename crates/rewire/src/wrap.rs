@@ -114,7 +114,10 @@ impl Wrapping {
         check_reachable(remote, editor)?;
         let spelling = Spelling::of(entry.client);
         let (url, mut env) = without_secrets(entry, &remote.url);
-        let mut option = |name: &str, value: String| words.extend([name.to_owned(), value]);
+        let mut option = |name: &str, value: String| match value.starts_with('-') {
+            true => words.push(format!("{name}={value}")),
+            false => words.extend([name.to_owned(), value]),
+        };
         option("--url", url);
         let mut variables = Vec::new();
         for (name, value) in &remote.headers {

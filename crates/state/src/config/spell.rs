@@ -36,6 +36,9 @@ pub(super) fn table_of(entry: &Entry) -> Table {
     if entry.dev {
         table.insert("dev", value(true));
     }
+    if entry.lazy {
+        table.insert("lazy", value(true));
+    }
     table.extend(guards(&entry.guards));
     table
 }
