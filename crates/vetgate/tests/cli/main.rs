@@ -22,6 +22,7 @@ mod faults;
 mod flow;
 mod gateway;
 mod grants;
+mod hardening;
 mod harness;
 mod instant;
 mod layers;

@@ -1,4 +1,4 @@
-//! What holds while a replica or the database fails.
+//! What holds while a replica or the database fails, or cannot keep up.
 
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -9,9 +9,9 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::cluster::Cluster;
-use super::harness::{Caller, Reply, try_send};
+use super::harness::{Caller, Replica, Reply, try_send};
 use super::replicas::{IT, NO_WAIT, approval_in, arrived, held};
-use crate::harness::{Says, eventually};
+use crate::harness::{Era, Says, World, eventually, script};
 
 #[test]
 fn nothing_goes_to_a_server_while_the_database_answers_but_takes_no_record() {
@@ -177,4 +177,29 @@ fn crashes_under_load_lose_nothing_acknowledged_and_let_nothing_through_unchecke
         assert!(once.insert(tag), "{tag} ran twice");
     }
     assert!(tally.answered.iter().all(|tag| once.contains(tag)));
+}
+
+#[test]
+fn every_denial_of_a_burst_is_recorded() {
+    const DENIALS: usize = 190;
+    let world = World::new();
+    let complaints = (0..DENIALS).map(|it| format!("EACCES {}/note{it}\n", world.home.display()));
+    let complaints = json!(String::from_iter(complaints));
+    let burst =
+        format!("process.stdin.on('data', (it) => it.includes('BURST') && log({complaints}));");
+    world.add_local("demo", "", json!({}));
+    world.write("demo/server.js", &(script(json!({})) + &burst));
+    world.configure("[servers.demo.sandbox]");
+    world.approve("demo");
+
+    let replica = Replica::start(&world, 0);
+    replica
+        .caller(None)
+        .connect("/mcp/demo", Era::Modern)
+        .call_text("echo", json!({ "text": "BURST" }));
+    eventually("all are in the database", || {
+        world.ok("gateway backup saved.jsonl");
+        let saved = std::fs::read_to_string(world.project.join("saved.jsonl")).unwrap();
+        saved.lines().filter(|row| row.contains("/note")).count() == DENIALS
+    });
 }
