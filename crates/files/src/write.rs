@@ -99,7 +99,8 @@ impl FileLock {
     /// Waits for the lock that the file at `path` stands for, creating the file if need be.
     pub fn acquire(path: &Path) -> Result<Self, FileError> {
         create_folder(folder_of(path), Access::Private)?;
-        let file = OpenOptions::new().create(true).append(true).open(path);
+        // Windows locks no file that is open only for appending.
+        let file = OpenOptions::new().create(true).read(true).append(true).open(path);
         file.and_then(|file| file.lock().map(|()| Self { _held: file }))
             .map_err(FileError::during("lock", path))
     }

@@ -71,7 +71,11 @@ pub enum Ending {
 enum Signal {
     InputEnded,
     End(Ending),
-    Told { number: i32, ends: bool },
+    #[cfg_attr(not(unix), expect(dead_code, reason = "only Unix has signals"))]
+    Told {
+        number: i32,
+        ends: bool,
+    },
 }
 
 impl Options {
