@@ -277,3 +277,6 @@ impl Baseline {
         self.given.redactor.redact(text).into_owned()
     }
 }
+
+#[cfg(test)]
+mod tests;

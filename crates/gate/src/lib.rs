@@ -14,6 +14,8 @@ mod dialect;
 mod flow;
 mod modern;
 pub mod relay;
+#[cfg(test)]
+mod samples;
 mod session;
 mod sieve;
 mod turns;

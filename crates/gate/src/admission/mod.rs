@@ -3,6 +3,8 @@
 mod advisories;
 mod case;
 mod explain;
+#[cfg(test)]
+mod tests;
 
 use std::path::Path;
 

@@ -200,7 +200,9 @@ mod tests {
             bases: vec!["/h".into()],
             given: Vec::new(),
         };
-        guarded.with_given(&["/state/data/own".into(), "/state".into()]).touch(&arguments, false)
+        let terms = crate::Terms { guarded, ..<_>::default() };
+        let given = ["/state/data/own".into(), "/state".into()];
+        terms.with_given(&given).guarded.touch(&arguments, false)
     }
 
     #[test]

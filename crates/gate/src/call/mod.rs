@@ -4,6 +4,8 @@ mod guarded;
 mod rates;
 mod ruling;
 mod terms;
+#[cfg(test)]
+mod tests;
 mod tool;
 pub mod wording;
 

@@ -1,3 +1,5 @@
+//! A package and its pin. `tests/decisions` reads this file too.
+
 use jiff::Timestamp;
 use serde_json::{Value, json};
 use vetgate_model::{
