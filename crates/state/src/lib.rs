@@ -56,3 +56,6 @@ pub use trust::{SignerList, Trust};
 pub use updates::UpdateCheck;
 pub use workspace::Workspace;
 pub use wrapped::{WrapRecord, Wrapped};
+
+/// The JSON Schema of `vetgate.toml`.
+pub const CONFIG_SCHEMA: &str = include_str!("config/schema.json");

@@ -65,5 +65,5 @@ impl Man {
 }
 
 pub(super) fn print_schema() -> Result<Answer> {
-    console::print(include_str!("../../../state/src/config/schema.json")).map(|()| Answer::Yes)
+    console::print(vetgate_state::CONFIG_SCHEMA).map(|()| Answer::Yes)
 }

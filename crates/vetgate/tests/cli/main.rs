@@ -31,6 +31,7 @@ mod login_conformance;
 mod login_setup;
 mod official;
 mod official_tools;
+mod packaged;
 mod packages;
 mod pending;
 mod poisoning;
