@@ -25,17 +25,9 @@ impl Match {
         };
         let Self { package, version, id, .. } = self;
         let judged = json!({"rule": rule, "package": package, "version": version, "advisory": id});
-        Finding {
-            id: digest_json("finding", &judged),
-            rule: rule.to_owned(),
-            level,
-            confidence: None,
-            item: None,
-            pointer: String::new(),
-            span: None,
-            message: self.to_string(),
-            excerpt: self.summary.clone(),
-        }
+        let finding =
+            Finding::general(digest_json("finding", &judged), rule, level, self.to_string());
+        Finding { excerpt: self.summary.clone(), ..finding }
     }
 }
 

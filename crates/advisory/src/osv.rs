@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
-use vetgate_model::Ecosystem;
 use vetgate_model::text::one_line;
+use vetgate_model::{Ecosystem, normal_pypi_name};
 
 use crate::Severity;
 use crate::range::{Event, LONGEST_VERSION, Range};
@@ -31,10 +31,7 @@ pub fn osv_name(ecosystem: Ecosystem) -> &'static str {
 pub(crate) fn normal_name(ecosystem: Ecosystem, name: &str) -> String {
     match ecosystem {
         Ecosystem::Npm => name.trim().to_owned(),
-        Ecosystem::Pypi => {
-            let words = name.trim().split(['-', '_', '.']).filter(|word| !word.is_empty());
-            words.collect::<Vec<_>>().join("-").to_ascii_lowercase()
-        }
+        Ecosystem::Pypi => normal_pypi_name(name.trim()),
     }
 }
 

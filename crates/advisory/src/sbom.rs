@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
+use vetgate_model::text::percent_encoded;
 use vetgate_model::{Digest, Ecosystem};
 use vetgate_sign::digest_json;
 
@@ -96,13 +97,7 @@ fn purl_of(package: &Listed) -> String {
 }
 
 fn purl(ecosystem: Ecosystem, name: &str, version: &str) -> String {
-    let escape = |text: &str| -> String {
-        let escaped = |byte: u8| match byte.is_ascii_alphanumeric() || b".-_~".contains(&byte) {
-            true => char::from(byte).to_string(),
-            false => format!("%{byte:02X}"),
-        };
-        text.bytes().map(escaped).collect()
-    };
+    let escape = |text: &str| percent_encoded(text, b".-_~");
     let path: Vec<_> = normal_name(ecosystem, name).split('/').map(escape).collect();
     format!("pkg:{}/{}@{}", ecosystem.purl_type(), path.join("/"), escape(version))
 }

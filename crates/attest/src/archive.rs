@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256, Sha512};
 use vetgate_files::{FileError, list_folder, read_bytes, read_text};
 use vetgate_model::text::one_line;
-use vetgate_model::{Ecosystem, ServerId};
+use vetgate_model::{Ecosystem, ServerId, normal_pypi_name};
 use vetgate_sign::digest_json;
 
 use crate::{ArchiveDigest, Subject, unpack};
@@ -170,7 +170,6 @@ fn wheel_manifest(folder: &Path) -> Result<Manifest, String> {
     };
     let repository = ["repository", "source", "github", "homepage"].into_iter().find_map(link);
     let name = values("Name").next().unwrap_or_default().to_lowercase();
-    let words: Vec<_> = name.split(['-', '_', '.']).filter(|it| !it.is_empty()).collect();
     // An installer would start a path in its place.
     let is_range = |it: &&str| {
         it.starts_with(['<', '>', '=', '!', '~'])
@@ -180,7 +179,7 @@ fn wheel_manifest(folder: &Path) -> Result<Manifest, String> {
     let lines = entry_points.lines().map(str::trim).skip_while(|it| *it != "[console_scripts]");
     let scripts = lines.skip(1).take_while(|it| !it.starts_with('['));
     Ok(Manifest {
-        name: words.join("-"),
+        name: normal_pypi_name(&name),
         version: values("Version").next().unwrap_or_default().to_owned(),
         repository: repository.or_else(|| values("Home-page").next()).map(str::to_owned),
         python: values("Requires-Python").find(is_range).map(str::to_owned),

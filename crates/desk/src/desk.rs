@@ -8,7 +8,7 @@ use vetgate_mcp::protocol::{LEGACY, NEWEST_LEGACY, code};
 use vetgate_mcp::{Fields, Id, ListKind, Message, Notification, Request, Response, RpcError};
 use vetgate_model::text::{count, some_of};
 
-use crate::own_tools::{self, ATTACH, Lookups, result};
+use crate::own_tools::{self, ATTACH, Lookups};
 
 const MOST_GATES: usize = 32;
 const MOST_OPEN: usize = 10_000;
@@ -129,7 +129,7 @@ impl<'a> Desk<'a> {
             .find_map(|(serial, gate)| Some((*serial, gate.tools.get(&tool)?.0.clone())));
         if let Some((gate, own_name)) = owner {
             if self.awaited.len() >= MOST_OPEN {
-                return Some(result("Too many calls are open.", true));
+                return Some(Fields::tool_result("Too many calls are open.", true));
             }
             self.ask(gate, Awaited::Call(id.clone()), "tools/call", params.with("name", &own_name));
             return None;
@@ -137,16 +137,20 @@ impl<'a> Desk<'a> {
         let arguments = params.get::<Value>("arguments").unwrap_or_default();
         if tool != ATTACH {
             return own_tools::look_up(self.lookups, &tool, &arguments)
-                .or_else(|| Some(result("There is no such tool.", true)));
+                .or_else(|| Some(Fields::tool_result("There is no such tool.", true)));
         }
         match own_tools::gate_arguments(&arguments) {
-            Err(problem) => Some(result(problem, true)),
+            Err(problem) => Some(Fields::tool_result(problem, true)),
             Ok((name, _)) if self.gates.values().any(|gate| gate.name == name) => {
-                Some(result("A server of that name is attached, or being attached, already.", true))
+                Some(Fields::tool_result(
+                    "A server of that name is attached, or being attached, already.",
+                    true,
+                ))
             }
-            Ok(_) if self.gates.len() >= MOST_GATES => {
-                Some(result(&format!("At most {MOST_GATES} servers can be attached."), true))
-            }
+            Ok(_) if self.gates.len() >= MOST_GATES => Some(Fields::tool_result(
+                &format!("At most {MOST_GATES} servers can be attached."),
+                true,
+            )),
             Ok((name, words)) => {
                 self.last_id += 1;
                 let serial = self.last_id;
@@ -244,7 +248,7 @@ impl<'a> Desk<'a> {
         let attaching = gate.attaching.take();
         if let Some((id, status)) = attaching.clone().filter(|_| names.is_empty()) {
             self.errands.push(Errand::Stop(serial));
-            return self.tell(Message::response(id, Ok(result(&status, true))));
+            return self.tell(Message::response(id, Ok(Fields::tool_result(&status, true))));
         }
         self.gates.insert(serial, gate);
         self.tell(Message::notification(ListKind::Tools.changed(), Fields::default()));
@@ -254,7 +258,7 @@ impl<'a> Desk<'a> {
                 count(names.len(), "tool"),
                 some_of(&names, 50)
             );
-            self.tell(Message::response(id, Ok(result(&text, false))));
+            self.tell(Message::response(id, Ok(Fields::tool_result(&text, false))));
         }
     }
 
@@ -310,7 +314,10 @@ impl<'a> Desk<'a> {
         let calls =
             open.filter_map(|(_, it)| if let Awaited::Call(id) = it.1 { Some(id) } else { None });
         for id in calls.chain(gate.attaching.map(|it| it.0)).collect::<Vec<_>>() {
-            self.tell(Message::response(id, Ok(result(&format!("{} {why}.", gate.name), true))));
+            self.tell(Message::response(
+                id,
+                Ok(Fields::tool_result(&format!("{} {why}.", gate.name), true)),
+            ));
         }
         if !gate.tools.is_empty() {
             self.tell(Message::notification(ListKind::Tools.changed(), Fields::default()));

@@ -83,13 +83,11 @@ pub(crate) fn look_up(lookups: &dyn Lookups, tool: &str, arguments: &Value) -> O
         _ => return None,
     };
     Some(match found {
-        Ok(value) => result(&value.to_string(), false).with("structuredContent", &value),
-        Err(problem) => result(&problem, true),
+        Ok(value) => {
+            Fields::tool_result(&value.to_string(), false).with("structuredContent", &value)
+        }
+        Err(problem) => Fields::tool_result(&problem, true),
     })
-}
-
-pub(crate) fn result(text: &str, is_error: bool) -> Fields {
-    Fields::of(&json!({ "content": [{ "type": "text", "text": text }], "isError": is_error }))
 }
 
 /// The server's name, and the arguments of its gate. Nothing in the call can become an option.

@@ -6,6 +6,7 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use crate::Fields;
+use crate::protocol::meta;
 
 /// A request's id, exactly as its sender wrote it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -96,6 +97,27 @@ pub struct Invalid {
     pub id: Option<Id>,
     /// Whether the line names a method, and so is not an answer.
     pub has_method: bool,
+}
+
+impl Fields {
+    /// The result of a tool call that says only `text`.
+    pub fn tool_result(text: &str, is_error: bool) -> Self {
+        Self::of(&json!({ "content": [{ "type": "text", "text": text }], "isError": is_error }))
+    }
+
+    /// With `_meta` naming the subscription that the message belongs to.
+    pub fn for_subscription(self, id: &Id) -> Self {
+        let stamp = self.get::<Self>("_meta").unwrap_or_default();
+        self.with("_meta", &stamp.with(meta::SUBSCRIPTION_ID, id))
+    }
+}
+
+impl Request {
+    /// Whether its `_meta` names a protocol version, as that of each modern request does.
+    pub fn is_stamped(&self) -> bool {
+        let stamp = self.params.get::<Fields>("_meta");
+        stamp.is_some_and(|it| it.raw(meta::PROTOCOL_VERSION).is_some())
+    }
 }
 
 impl Message {

@@ -23,6 +23,12 @@ impl Ecosystem {
     }
 }
 
+/// A project's or an extra's name as PyPI compares it: the normal form of PEP 503.
+pub fn normal_pypi_name(name: &str) -> String {
+    let parts = name.split(['-', '_', '.']).filter(|part| !part.is_empty());
+    parts.collect::<Vec<_>>().join("-").to_ascii_lowercase()
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LaunchLine {
     pub target: Target,

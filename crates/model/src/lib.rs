@@ -32,6 +32,7 @@ pub use guarantee::Guarantee;
 pub use launch::Launch;
 pub use launch_line::{
     Ecosystem, LaunchLine, LocalCommand, PackageRequest, Requirement, Target, UnpinnedCommand,
+    normal_pypi_name,
 };
 pub use principal::{Principal, PrincipalKind, Role};
 pub use server::ServerId;

@@ -75,6 +75,15 @@ pub fn slip_in_line(text: &str, line: usize) -> Option<&'static str> {
     }
 }
 
+/// `text` with each byte as `%XX`, but for ASCII letters, digits and the marks in `kept`.
+pub fn percent_encoded(text: &str, kept: &[u8]) -> String {
+    let encode = |byte: u8| match byte.is_ascii_alphanumeric() || kept.contains(&byte) {
+        true => char::from(byte).to_string(),
+        false => format!("%{byte:02X}"),
+    };
+    text.bytes().map(encode).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -103,5 +112,10 @@ mod tests {
             prop_assert!(line.chars().count() <= limit);
             prop_assert!(!line.contains(|c| is_hidden(c) || c == '\n'));
         }
+    }
+
+    #[test]
+    fn encoded_text_cannot_change_the_shape_of_a_url() {
+        assert_eq!(percent_encoded("a-1@b:/ü", b"-._~"), "a-1%40b%3A%2F%C3%BC");
     }
 }

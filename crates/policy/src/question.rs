@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use vetgate_model::risk::Risk;
-use vetgate_model::{Principal, PrincipalKind, Role};
+use vetgate_model::{Principal, PrincipalKind};
 
 use crate::facts::{CallFacts, ServerFacts, TIERS};
 
@@ -118,7 +118,7 @@ pub(crate) static FACTS: [Fact; 23] = {
     use Value::{Flag, Text, Texts, Word};
     [
         fact(Principal, "id", |it| Some(Text(&it.who.id))),
-        fact(Principal, "role", |it| Some(Word("Role", role_word(it.who.role)))),
+        fact(Principal, "role", |it| Some(Word("Role", it.who.role.word()))),
         fact(Principal, "isMachine", |it| Some(Flag(it.who.kind == PrincipalKind::Machine))),
         fact(Resource, "name", |it| Some(Text(&it.server.name))),
         fact(Resource, "id", |it| Some(Text(&it.server.id))),
@@ -153,13 +153,4 @@ fn rank(index: u8) -> Option<Value<'static>> {
 
 fn tier_of(server: &ServerFacts) -> Option<(u8, &'static str)> {
     (0..).zip(TIERS).find(|(_, word)| *word == server.tier)
-}
-
-fn role_word(role: Role) -> &'static str {
-    match role {
-        Role::Member => "member",
-        Role::Viewer => "viewer",
-        Role::Approver => "approver",
-        Role::Admin => "admin",
-    }
 }

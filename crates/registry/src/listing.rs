@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use serde_json::Value;
-use vetgate_model::{Ecosystem, ServerId};
+use vetgate_model::{Ecosystem, ServerId, normal_pypi_name};
 
 use crate::{RegistryError, shown};
 
@@ -128,11 +128,7 @@ impl Package {
     pub(crate) fn server(&self) -> Option<ServerId> {
         match self.registry_type.as_str() {
             "npm" => Some(ServerId::package(Ecosystem::Npm, &self.identifier)),
-            "pypi" => {
-                let parts = self.identifier.split(['-', '_', '.']).filter(|it| !it.is_empty());
-                let normal = parts.collect::<Vec<_>>().join("-").to_ascii_lowercase();
-                Some(ServerId::package(Ecosystem::Pypi, &normal))
-            }
+            "pypi" => Some(ServerId::package(Ecosystem::Pypi, &normal_pypi_name(&self.identifier))),
             "oci" => Some(vetgate_command::image_at(&self.image())),
             _ => None,
         }

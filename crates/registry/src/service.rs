@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use vetgate_model::text::percent_encoded;
 use vetgate_net::{Address, Client, Limits, Request};
 
 use crate::{Listing, RegistryError, shown};
@@ -32,8 +33,8 @@ impl Service {
         let url = format!(
             "{}/v0.1/servers/{}/versions/{}",
             self.setting,
-            escaped(name),
-            escaped(version)
+            percent_encoded(name, b"-._"),
+            percent_encoded(version, b"-._")
         );
         let address = url.parse().ok().filter(|it: &Address| it.is_encrypted() || it.is_loopback());
         let request = Request::get(address.ok_or(RegistryError::BadService)?);
@@ -51,12 +52,4 @@ impl Service {
         }
         Ok(Some(listing))
     }
-}
-
-fn escaped(text: &str) -> String {
-    let escape = |byte: u8| match byte.is_ascii_alphanumeric() || b"-._".contains(&byte) {
-        true => char::from(byte).to_string(),
-        false => format!("%{byte:02X}"),
-    };
-    text.bytes().map(escape).collect()
 }

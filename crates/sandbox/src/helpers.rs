@@ -1,5 +1,10 @@
 //! The programs that a profile can ask for by name.
 
+use std::path::{Path, PathBuf};
+
+use crate::error::During;
+use crate::{Program, SandboxError};
+
 /// Lists are separated by white space. A `*` in the last part of a name matches any text.
 #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux grants helpers"))]
 pub(crate) struct Helper {
@@ -116,6 +121,33 @@ impl Helper {
         let mut own = self.required.split_whitespace().chain(self.optional.split_whitespace());
         own.any(|pattern| vetgate_model::rule::fits_loosely(pattern, program))
     }
+}
+
+/// The paths that `pattern` names. One `*` in its last part matches any text.
+pub(crate) fn expand(pattern: &Path) -> Vec<PathBuf> {
+    let name = pattern.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+    let (Some((start, end)), Some(folder)) = (name.split_once('*'), pattern.parent()) else {
+        return vec![pattern.to_owned()];
+    };
+    let fits = |name: &str| name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end));
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    entries.filter(|it| it.file_name().to_str().is_some_and(fits)).map(|it| it.path()).collect()
+}
+
+/// Helpers go last, so that the program's own runtime comes first.
+pub(crate) fn extend_path(program: &mut Program, folders: &[PathBuf]) -> Result<(), SandboxError> {
+    if folders.is_empty() {
+        return Ok(());
+    }
+    let path = program.env.entry("PATH".into()).or_default();
+    let mut entries: Vec<_> = std::env::split_paths(path).filter(|_| !path.is_empty()).collect();
+    for folder in folders {
+        if !entries.contains(folder) {
+            entries.push(folder.clone());
+        }
+    }
+    *path = std::env::join_paths(entries).during("put the helpers on PATH")?;
+    Ok(())
 }
 
 #[cfg(test)]

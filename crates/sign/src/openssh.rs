@@ -7,7 +7,6 @@ use std::{env, fs};
 use vetgate_files::{FileError, find_program};
 
 use crate::error::quoted;
-use crate::lock::sibling;
 use crate::{NAMESPACE, PublicKey, SignError};
 
 /// The agent's keys that vetgate can use.
@@ -49,7 +48,7 @@ pub(crate) fn sign(
         let cause = complaint(&output);
         return Err(SignError::CannotSign { fingerprint: key.fingerprint(), cause });
     }
-    let signature_file = sibling(&message_file, ".sig");
+    let signature_file = message_file.with_added_extension("sig");
     Ok(fs::read_to_string(&signature_file).map_err(FileError::during("read", &signature_file))?)
 }
 

@@ -6,7 +6,7 @@ use ssh_key::{HashAlg, LineEnding, PrivateKey};
 use vetgate_files::{Access, FileError, read_text, write_atomic};
 
 use crate::error::quoted;
-use crate::lock::{lock_for, sibling};
+use crate::lock::lock_for;
 use crate::signature::tidy_armour;
 use crate::{NAMESPACE, PublicKey, SignError, openssh, verify};
 
@@ -135,7 +135,11 @@ fn create_key(path: &Path, comment: &str) -> Result<(), SignError> {
             .and_then(|key| Ok((key.to_openssh(LineEnding::LF)?, key.public_key().to_openssh()?)))
             .map_err(|error| failed(&error))?;
     // The private half goes last: whoever finds it also finds the public half that belongs to it.
-    write_atomic(&sibling(path, ".pub"), format!("{public}\n").as_bytes(), Access::Shared)?;
+    write_atomic(
+        &path.with_added_extension("pub"),
+        format!("{public}\n").as_bytes(),
+        Access::Shared,
+    )?;
     Ok(write_atomic(path, private.as_bytes(), Access::Private)?)
 }
 

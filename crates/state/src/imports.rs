@@ -21,7 +21,6 @@ use vetgate_files::{
 use vetgate_model::{SHEET_VERSION, Sheet};
 use vetgate_source::Lock;
 
-use crate::signed::beside;
 use crate::{Archive, Layer, StateError, Workspace};
 
 const SOURCES_VERSION: u32 = 1;
@@ -93,7 +92,7 @@ impl Imports<'_> {
         let mut sheets = self.files_from(source, Kind::Sheet)?;
         sheets.retain(|path| !is_rejection(path));
         for path in &sheets {
-            remove_file(&beside(path, ".sig"))?;
+            remove_file(&path.with_added_extension("sig"))?;
             remove_file(path)?;
         }
         self.remove_unnamed_locks()?;

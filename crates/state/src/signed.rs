@@ -12,7 +12,7 @@ use crate::{StateError, Trust};
 
 const SIZE_LIMIT: u64 = 128 << 20;
 const SIGNATURE_LIMIT: u64 = 64 << 10;
-const NEW_SIGNATURE: &str = ".sig.new";
+const NEW_SIGNATURE: &str = "sig.new";
 
 /// Content that a trusted key signed. Only a passed check makes one.
 #[derive(Clone, Debug)]
@@ -47,12 +47,6 @@ pub enum Distrust {
     ListedInVain { key: Box<PublicKey>, list: PathBuf, why: &'static str },
 }
 
-pub(crate) fn beside(path: &Path, ending: &str) -> PathBuf {
-    let mut name = path.as_os_str().to_owned();
-    name.push(ending);
-    name.into()
-}
-
 pub(crate) fn write_signed<T: Serialize>(
     path: &Path,
     content: &T,
@@ -65,7 +59,7 @@ pub(crate) fn write_signed<T: Serialize>(
 /// At every moment, one of the two signature files matches the content.
 pub fn write_pair(path: &Path, text: &str, armoured: &str) -> Result<(), StateError> {
     finish_pair(path)?;
-    write_atomic(&beside(path, NEW_SIGNATURE), armoured.as_bytes(), Access::Shared)?;
+    write_atomic(&path.with_added_extension(NEW_SIGNATURE), armoured.as_bytes(), Access::Shared)?;
     write_atomic(path, text.as_bytes(), Access::Shared)?;
     put_signature_in_place(path)
 }
@@ -73,16 +67,17 @@ pub fn write_pair(path: &Path, text: &str, armoured: &str) -> Result<(), StateEr
 /// Completes a [`write_pair`] that was cut short once its content was written.
 pub(crate) fn finish_pair(path: &Path) -> Result<(), StateError> {
     let read = |path: &Path, limit| read_text(path, limit).ok().flatten();
-    let is_due = read(&beside(path, NEW_SIGNATURE), SIGNATURE_LIMIT).is_some_and(|signature| {
-        let text = read(path, SIZE_LIMIT);
-        text.is_some_and(|text| vetgate_sign::verify(text.as_bytes(), &signature).is_ok())
-    });
+    let is_due =
+        read(&path.with_added_extension(NEW_SIGNATURE), SIGNATURE_LIMIT).is_some_and(|signature| {
+            let text = read(path, SIZE_LIMIT);
+            text.is_some_and(|text| vetgate_sign::verify(text.as_bytes(), &signature).is_ok())
+        });
     if is_due { put_signature_in_place(path) } else { Ok(()) }
 }
 
 fn put_signature_in_place(path: &Path) -> Result<(), StateError> {
-    let signature = beside(path, ".sig");
-    let moved = std::fs::rename(beside(path, NEW_SIGNATURE), &signature);
+    let signature = path.with_added_extension("sig");
+    let moved = std::fs::rename(path.with_added_extension(NEW_SIGNATURE), &signature);
     Ok(moved.map_err(FileError::during("write", &signature))?)
 }
 
@@ -124,8 +119,10 @@ fn verified_text(path: &Path) -> Result<(String, PublicKey), Distrust> {
     };
     let text = read(path, SIZE_LIMIT)?.ok_or(Distrust::Unreadable("no such file".into()))?;
     let mut distrust = Distrust::Unsigned;
-    for ending in [".sig", NEW_SIGNATURE] {
-        let Some(signature) = read(&beside(path, ending), SIGNATURE_LIMIT)? else { continue };
+    for ending in ["sig", NEW_SIGNATURE] {
+        let Some(signature) = read(&path.with_added_extension(ending), SIGNATURE_LIMIT)? else {
+            continue;
+        };
         match vetgate_sign::verify(text.as_bytes(), &signature) {
             Ok(key) => return Ok((text, key)),
             Err(_) => distrust = Distrust::Edited,

@@ -22,8 +22,7 @@ pub(crate) struct Sites {
 
 /// A distribution's name as PyPI compares it.
 pub(crate) fn normalised(name: &str) -> String {
-    let parts = name.split(['-', '_', '.']).filter(|it| !it.is_empty());
-    parts.collect::<Vec<_>>().join("-").to_lowercase()
+    vetgate_model::normal_pypi_name(&name.to_lowercase())
 }
 
 pub(super) fn is_code(pth_line: &str) -> bool {

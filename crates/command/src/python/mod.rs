@@ -3,7 +3,7 @@
 mod grammar;
 mod spec;
 
-use vetgate_model::Ecosystem;
+use vetgate_model::{Ecosystem, normal_pypi_name};
 
 use crate::options::{Given, Role, values};
 use crate::package::{Draft, Spec};
@@ -38,7 +38,7 @@ fn request(launcher: &str, given: &[Given], operands: &[String]) -> Read {
     let from = values(given, Role::Package).last();
     let main = spec::parse(from.unwrap_or(first))?;
     let is_default =
-        |main: &Spec| spec::is_name(first) && main.name() == Some(&spec::normal(first));
+        |main: &Spec| spec::is_name(first) && main.name() == Some(&normal_pypi_name(first));
     let command = (from.is_some() && !is_default(&main)).then_some(first.as_str());
     let extra = values(given, Role::With).flat_map(spec::split_list).map(|with| spec::parse(&with));
     let extra = extra.collect::<Result<_, _>>()?;

@@ -1,6 +1,6 @@
 //! Python's requirement specifiers, with uv's `name@version`.
 
-use vetgate_model::{Ecosystem, Requirement};
+use vetgate_model::{Ecosystem, Requirement, normal_pypi_name};
 
 use crate::CommandError;
 use crate::package::{Spec, holds_variable, invalid, is_path};
@@ -13,7 +13,7 @@ pub(super) fn parse(spec: &str) -> Result<Spec, CommandError> {
     let (name, rest) = text.split_at(text.find(|c| !is_name_char(c)).unwrap_or(text.len()));
     let is_file = FILE_ENDINGS.iter().any(|ending| name.ends_with(ending));
     let is_named = is_name(name) && !is_file && !rest.starts_with([':', '+', '/', '\\']);
-    let parsed = if is_named { named(&normal(name), rest) } else { elsewhere(text) };
+    let parsed = if is_named { named(&normal_pypi_name(name), rest) } else { elsewhere(text) };
     parsed.ok_or_else(|| invalid(Ecosystem::Pypi, spec))
 }
 
@@ -32,12 +32,6 @@ pub(super) fn split_list(list: &str) -> Vec<String> {
     specs
 }
 
-/// The normal form of PEP 503.
-pub(super) fn normal(name: &str) -> String {
-    let parts = name.split(['-', '_', '.']).filter(|part| !part.is_empty());
-    parts.collect::<Vec<_>>().join("-").to_ascii_lowercase()
-}
-
 fn is_name_char(c: char) -> bool {
     c.is_ascii_alphanumeric() || "-_.".contains(c)
 }
@@ -53,8 +47,9 @@ fn named(name: &str, rest: &str) -> Option<Spec> {
         None => ("", rest),
     };
     let extras = extras.split(',').map(str::trim).filter(|extra| !extra.is_empty());
-    let mut extras: Vec<String> =
-        extras.map(|extra| is_name(extra).then(|| normal(extra))).collect::<Option<_>>()?;
+    let mut extras: Vec<String> = extras
+        .map(|extra| is_name(extra).then(|| normal_pypi_name(extra)))
+        .collect::<Option<_>>()?;
     extras.sort();
     extras.dedup();
     let rest = rest.trim();

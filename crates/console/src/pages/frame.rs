@@ -44,7 +44,7 @@ impl Frame {
     }
 
     pub(super) fn role(&self) -> &'static str {
-        crate::service::role_word(self.service.who.role)
+        self.service.who.role.word()
     }
 }
 

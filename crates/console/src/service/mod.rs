@@ -50,15 +50,6 @@ pub(crate) struct Reason {
     pub reason: String,
 }
 
-pub(crate) fn role_word(role: Role) -> &'static str {
-    match role {
-        Role::Member => "member",
-        Role::Viewer => "viewer",
-        Role::Approver => "approver",
-        Role::Admin => "admin",
-    }
-}
-
 impl Service {
     pub(crate) fn new(gateway: &Arc<Gateway>, who: Principal) -> Self {
         Self { gateway: Arc::clone(gateway), who }
@@ -88,7 +79,7 @@ impl Service {
     fn require(&self, role: Role) -> Result<(), Problem> {
         match self.who.role >= role {
             true => Ok(()),
-            false => Err(Problem::Forbidden(format!("this needs the {} role", role_word(role)))),
+            false => Err(Problem::Forbidden(format!("this needs the {} role", role.word()))),
         }
     }
 

@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 
 use serde_json::Value;
-use vetgate_mcp::protocol::{ACKNOWLEDGED, code, meta};
+use vetgate_mcp::protocol::{ACKNOWLEDGED, code};
 use vetgate_mcp::{Fields, Id, ListKind, Message, Notification, Request, RpcError};
 
 use super::{Behind, Modern, envelope};
@@ -24,8 +24,7 @@ pub(super) struct Listener {
 
 impl Listener {
     fn tagged(&self, members: Fields) -> Fields {
-        let stamp = members.get::<Fields>("_meta").unwrap_or_default();
-        members.with("_meta", &stamp.with(meta::SUBSCRIPTION_ID, &self.id))
+        members.for_subscription(&self.id)
     }
 
     /// `params` hold what else was granted.

@@ -116,9 +116,7 @@ enum Place {
 }
 
 pub(crate) fn is_modern(request: &Request) -> bool {
-    let stamp = request.params.get::<Fields>("_meta");
-    request.method == "server/discover"
-        || stamp.is_some_and(|it| it.raw(meta::PROTOCOL_VERSION).is_some())
+    request.method == "server/discover" || request.is_stamped()
 }
 
 impl Modern {

@@ -130,7 +130,7 @@ impl Session {
 
     pub(super) fn turn_away(&mut self, id: Id, reason: &str) {
         let text = format!("vetgate did not let this call through. {reason}");
-        self.answer(id, tool_result(&text, true));
+        self.answer(id, Fields::tool_result(&text, true));
     }
 
     fn is_pinned(&mut self, kind: ListKind, key: &ItemKey) -> Pinned {
@@ -164,8 +164,4 @@ impl Session {
             None => format!("{} lists no {}.", self.name, self.shown(key)),
         })
     }
-}
-
-pub(super) fn tool_result(text: &str, is_error: bool) -> Fields {
-    Fields::of(&json!({ "content": [{ "type": "text", "text": text }], "isError": is_error }))
 }

@@ -16,7 +16,6 @@ use vetgate_state::audit::Event;
 use vetgate_state::{Handling, HeldCall, TaintKind};
 
 use super::Session;
-use super::calls::tool_result;
 use crate::sieve::{Caught, Content};
 
 const MOST_KEPT: usize = 100;
@@ -216,7 +215,7 @@ impl Session {
     fn keep_back(&mut self, id: Id, why: &str) {
         self.answer(
             id,
-            tool_result(
+            Fields::tool_result(
                 &format!(
                     "vetgate: the call was carried out, and its result is not passed on. {why}"
                 ),

@@ -7,7 +7,6 @@ use vetgate_mcp::{Fields, Id, ListKind, Message, Request, RpcError};
 use vetgate_model::text::count;
 use vetgate_state::audit::Event;
 
-use super::calls::tool_result;
 use super::{Asker, Cause, Closure, Order, Session};
 use crate::baseline::Withheld;
 
@@ -178,7 +177,7 @@ impl Session {
 
     fn reply(&mut self, text: &str) {
         if let Some(inquiry) = self.inquiry.take() {
-            self.answer(inquiry.id, tool_result(text, false));
+            self.answer(inquiry.id, Fields::tool_result(text, false));
             self.retry_waiting();
         }
     }

@@ -104,8 +104,7 @@ impl Adapter {
     }
 
     fn serve(&mut self, request: Request) {
-        let stamp = request.params.get::<Fields>("_meta");
-        let is_stamped = stamp.is_some_and(|it| it.raw(meta::PROTOCOL_VERSION).is_some());
+        let is_stamped = request.is_stamped();
         match request.method.as_str() {
             "initialize" => self.discover(request),
             "ping" => self.answer(request.id, Ok(Fields::default())),

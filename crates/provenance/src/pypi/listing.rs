@@ -5,6 +5,7 @@ use pep440_rs::Version;
 use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 use serde_json::Value;
+use vetgate_model::normal_pypi_name;
 
 use crate::site;
 use crate::text::at;
@@ -94,7 +95,5 @@ pub(super) fn version_in(file: &str, project: &str) -> Option<Version> {
         }
         None => [".tar.gz", ".zip"].iter().find_map(|it| file.strip_suffix(it))?.rsplit_once('-'),
     }?;
-    let name = name.to_ascii_lowercase();
-    let words = name.split(['-', '_', '.']).filter(|word| !word.is_empty());
-    version.parse().ok().filter(|_| words.eq(project.split('-')))
+    version.parse().ok().filter(|_| normal_pypi_name(name) == project)
 }

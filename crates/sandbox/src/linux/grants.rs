@@ -10,6 +10,7 @@ use super::plan::{Confinement, Network, Plan, Walls};
 use super::toolbox::{SYSTEM_FOLDERS, Toolbox};
 use super::{shield, system};
 use crate::error::During;
+use crate::helpers::extend_path;
 use crate::{Profile, Program, SandboxError};
 
 pub(super) fn plan_for(
@@ -62,19 +63,6 @@ pub(super) fn plan_for(
 
 fn exposes_processes(path: &Path) -> bool {
     path.parent().is_none() || path.starts_with("/proc")
-}
-
-/// Helpers go last, so that the program's own runtime comes first.
-fn extend_path(program: &mut Program, folders: &[PathBuf]) -> Result<(), SandboxError> {
-    if folders.is_empty() {
-        return Ok(());
-    }
-    let path = program.env.entry("PATH".into()).or_default();
-    let mut entries: Vec<_> = std::env::split_paths(path).filter(|_| !path.is_empty()).collect();
-    let added: Vec<_> = folders.iter().filter(|it| !entries.contains(it)).cloned().collect();
-    entries.extend(added);
-    *path = std::env::join_paths(entries).during("put the helpers on PATH")?;
-    Ok(())
 }
 
 fn locate(program: &Program) -> Result<PathBuf, &'static str> {

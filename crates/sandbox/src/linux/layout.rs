@@ -121,17 +121,6 @@ impl Layout {
     }
 }
 
-/// The paths that `pattern` names. One `*` in its last part matches any text.
-pub(super) fn expand(pattern: &Path) -> Vec<PathBuf> {
-    let name = pattern.file_name().and_then(|name| name.to_str()).unwrap_or_default();
-    let (Some((start, end)), Some(folder)) = (name.split_once('*'), pattern.parent()) else {
-        return vec![pattern.to_owned()];
-    };
-    let fits = |name: &str| name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end));
-    let entries = folder.read_dir().into_iter().flatten().flatten();
-    entries.filter(|it| it.file_name().to_str().is_some_and(fits)).map(|it| it.path()).collect()
-}
-
 #[cfg(test)]
 mod tests {
     use std::fs;

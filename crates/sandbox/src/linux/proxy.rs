@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::net::{Ipv4Addr, SocketAddrV4, TcpListener};
 
+use vetgate_model::text::percent_encoded;
+
 use super::confine::landlock_guards_ports;
 use super::plan::{Network, Walls};
 use crate::SandboxError;
@@ -58,7 +60,8 @@ fn free_port(taken: &[u16]) -> Option<u16> {
 fn point(env: &mut BTreeMap<OsString, OsString>, port: u16, password: Option<&str>) {
     // Python reads these in any case.
     env.retain(|name, _| !REPLACED.iter().any(|it| name.eq_ignore_ascii_case(it)));
-    let user = password.map(|it| format!("vetgate:{}@", escaped(it))).unwrap_or_default();
+    let user =
+        password.map(|it| format!("vetgate:{}@", percent_encoded(it, b"-._~"))).unwrap_or_default();
     let url = format!("http://{user}127.0.0.1:{port}");
     env.extend(POINTERS.map(|name| (name.into(), url.as_str().into())));
     if password.is_some() {
@@ -69,14 +72,6 @@ fn point(env: &mut BTreeMap<OsString, OsString>, port: u16, password: Option<&st
     }
 }
 
-fn escaped(text: &str) -> String {
-    let escape = |byte: u8| match byte.is_ascii_alphanumeric() || b"-._~".contains(&byte) {
-        true => char::from(byte).to_string(),
-        false => format!("%{byte:02X}"),
-    };
-    text.bytes().map(escape).collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -85,10 +80,5 @@ mod tests {
     fn the_proxy_keeps_clear_of_listed_ports() {
         assert_eq!(free_port(&[443, FIRST_CHOICE]), Some(FIRST_CHOICE + 1));
         assert_eq!(free_port(&Vec::from_iter(1..=u16::MAX)), None);
-    }
-
-    #[test]
-    fn a_password_cannot_change_the_shape_of_the_url() {
-        assert_eq!(escaped("a-1@b:/ü"), "a-1%40b%3A%2F%C3%BC");
     }
 }

@@ -4,8 +4,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::layout::{Access, expand};
+use super::layout::Access;
 use super::plan::{Network, Walls};
+use crate::helpers::expand;
 
 const DEVICES: &str = "/dev/null /dev/zero /dev/full /dev/random /dev/urandom";
 

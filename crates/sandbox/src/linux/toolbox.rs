@@ -6,9 +6,8 @@ use std::path::{Path, PathBuf};
 
 use vetgate_files::find_program;
 
-use super::layout::expand;
 use crate::SandboxError;
-use crate::helpers::{HELPERS, Helper};
+use crate::helpers::{HELPERS, Helper, expand};
 
 /// Tried before the user's `PATH`, where version managers put shims that cannot work confined.
 pub(super) const SYSTEM_FOLDERS: [&str; 3] = ["/usr/local/bin", "/usr/bin", "/bin"];

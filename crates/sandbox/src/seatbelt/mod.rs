@@ -15,6 +15,7 @@ use crate::witness::{self, Scene};
 use crate::{Child, Doors, Network, Profile, Program, SandboxError, portable};
 pub(crate) use limits::REFUSED_LIMITS;
 use policy::Outlet;
+use vetgate_model::text::percent_encoded;
 
 /// Never sought on `PATH`: the system's own cannot be replaced.
 const SANDBOX_EXEC: &str = "/usr/bin/sandbox-exec";
@@ -88,11 +89,7 @@ fn name_proxy(program: &mut Program, password: &str, port: u16) -> Result<(), Sa
     if password.is_empty() {
         return Err("other programs can reach it, so it needs a password").during("bind the proxy");
     }
-    let escape = |byte: u8| match byte.is_ascii_alphanumeric() || b"-._~".contains(&byte) {
-        true => char::from(byte).to_string(),
-        false => format!("%{byte:02X}"),
-    };
-    let password: String = password.bytes().map(escape).collect();
+    let password = percent_encoded(password, b"-._~");
     let url = format!("http://vetgate:{password}@127.0.0.1:{port}");
     // Any other route that these name is closed.
     let is_route =

@@ -1,13 +1,11 @@
 //! What any program needs in order to start on macOS, and where its helpers are.
 
 use std::collections::BTreeSet;
-use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use vetgate_files::find_program;
 
-use crate::error::During;
-use crate::helpers::HELPERS;
+use crate::helpers::{HELPERS, expand, extend_path};
 use crate::reach::real;
 use crate::{Program, SandboxError};
 
@@ -73,7 +71,7 @@ pub(super) fn files_for(
         }
     }
     folders.sort_by_key(|folder| PROGRAM_FOLDERS.iter().position(|it| folder == Path::new(it)));
-    extend_path(program, folders)?;
+    extend_path(program, &folders)?;
     files.retain(|path| path.exists());
     Ok(files)
 }
@@ -85,36 +83,15 @@ fn find(name: &str) -> Option<PathBuf> {
 
 /// The existing paths that `patterns` name. One `*` in a last part matches any text.
 fn under(folder: &Path, patterns: &str) -> Vec<PathBuf> {
-    let expand = |pattern: PathBuf| {
-        let name = pattern.file_name().and_then(OsStr::to_str).unwrap_or_default();
-        let (Some((start, end)), Some(folder)) = (name.split_once('*'), pattern.parent()) else {
-            return Vec::from_iter(pattern.exists().then_some(pattern));
-        };
-        let fits = |name: &str| name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end));
-        let entries = folder.read_dir().into_iter().flatten().flatten();
-        entries.filter(|it| it.file_name().to_str().is_some_and(fits)).map(|it| it.path()).collect()
-    };
-    patterns.split_whitespace().flat_map(|pattern| expand(folder.join(pattern))).collect()
-}
-
-fn extend_path(program: &mut Program, folders: Vec<PathBuf>) -> Result<(), SandboxError> {
-    if folders.is_empty() {
-        return Ok(());
-    }
-    let path = program.env.entry("PATH".into()).or_default();
-    let mut entries: Vec<_> = std::env::split_paths(path).filter(|_| !path.is_empty()).collect();
-    for folder in folders {
-        if !entries.contains(&folder) {
-            entries.push(folder);
-        }
-    }
-    *path = std::env::join_paths(entries).during("put the helpers on PATH")?;
-    Ok(())
+    let paths = patterns.split_whitespace().flat_map(|pattern| expand(&folder.join(pattern)));
+    paths.filter(|path| path.exists()).collect()
 }
 
 #[cfg(test)]
 #[cfg(unix)]
 mod tests {
+    use std::ffi::OsStr;
+
     use super::*;
 
     #[test]

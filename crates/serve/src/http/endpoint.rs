@@ -10,8 +10,8 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::any;
 use serde_json::Value;
 use vetgate_identity::Caller;
-use vetgate_mcp::protocol::{LEGACY, code, meta};
-use vetgate_mcp::{Batch, Fields, Invalid, Message, Request};
+use vetgate_mcp::protocol::{LEGACY, code};
+use vetgate_mcp::{Batch, Invalid, Message, Request};
 use vetgate_model::{ItemKey, ItemKind};
 
 use super::mirror::{self, VERSION_HEADER};
@@ -113,7 +113,7 @@ impl Front {
         match (session, <[Message; 1]>::try_from(messages)) {
             (_, Ok([Message::Request(request)]))
                 if !is_hello(&request)
-                    && (is_stamped(&request) || (!is_legacy && session.is_none())) =>
+                    && (request.is_stamped() || (!is_legacy && session.is_none())) =>
             {
                 self.modern(view, (caller, counted), endpoint, &head.headers, request).await
             }
@@ -170,14 +170,10 @@ impl Front {
     }
 }
 
-fn is_stamped(request: &Request) -> bool {
-    request.params.get::<Fields>("_meta").is_some_and(|it| it.raw(meta::PROTOCOL_VERSION).is_some())
-}
-
 /// With the modern `_meta` in place of a revision, it is a call of an unknown method.
 fn is_hello(request: &Request) -> bool {
     request.method == "initialize"
-        && (request.params.raw("protocolVersion").is_some() || !is_stamped(request))
+        && (request.params.raw("protocolVersion").is_some() || !request.is_stamped())
 }
 
 /// The input schema of a tool that has arguments mirrored in headers.

@@ -20,7 +20,7 @@ use vetgate_mcp::{Fields, Message, Request, RpcError};
 use vetgate_state::{Answer, DeclaredRule, HeldCall};
 
 use crate::{Gateway, Server, lock};
-pub(crate) use switchboard::{LISTEN, tagged};
+pub(crate) use switchboard::LISTEN;
 
 pub(crate) type Outcome = Result<Fields, RpcError>;
 /// Where a request's notifications go, and then its answer.

@@ -112,7 +112,7 @@ impl Switchboard {
         let _ = line.reply.send(match (held, line.kind) {
             (Some((_, wanted)), _) => Answered::Held(Box::new(wanted)),
             (None, Kind::Subscription { .. }) => {
-                Answered::Outcome(outcome.map(|it| tagged(it, &line.id)))
+                Answered::Outcome(outcome.map(|it| it.for_subscription(&line.id)))
             }
             (None, Kind::Request { .. }) => {
                 Answered::Outcome(outcome.map(|it| self.1.seal(it, &line.tasks)))
@@ -129,7 +129,7 @@ impl Switchboard {
             };
             let line = self.0.get(&ours).filter(|it| !is_repeat(it));
             line.inspect(|line| {
-                notice.params = tagged(std::mem::take(&mut notice.params), &line.id)
+                notice.params = std::mem::take(&mut notice.params).for_subscription(&line.id)
             })
         } else if notice.method == "notifications/progress" {
             let line = notice.params.get::<u64>(PROGRESS).and_then(|ours| self.0.get(&ours));
@@ -147,9 +147,4 @@ impl Switchboard {
         // A client that does not read loses notifications, and holds up no one else.
         let _ = line.map(|line| line.sink.try_send(Message::Notification(notice)));
     }
-}
-
-pub(crate) fn tagged(members: Fields, subscription: &Id) -> Fields {
-    let stamp = members.get::<Fields>("_meta").unwrap_or_default();
-    members.with("_meta", &stamp.with(meta::SUBSCRIPTION_ID, subscription))
 }

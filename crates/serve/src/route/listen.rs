@@ -7,7 +7,7 @@ use vetgate_mcp::protocol::{ACKNOWLEDGED, code};
 use vetgate_mcp::{Fields, ListKind, Message, Request};
 
 use super::{Exchange, complete, error};
-use crate::link::{Answered, Ask, Links, Outcome, tagged};
+use crate::link::{Answered, Ask, Links, Outcome};
 
 const TOKEN_CHECK: Duration = Duration::from_secs(1);
 /// Between one link's end and the next one's start.
@@ -26,8 +26,8 @@ impl Exchange {
         };
         let lists: Vec<_> =
             own.iter().filter(|it| filter.get(&it.listen_key()) == Some(true)).collect();
-        let tell = |method: &str, params| {
-            self.sink.try_send(Message::notification(method, tagged(params, &request.id)))
+        let tell = |method: &str, params: Fields| {
+            self.sink.try_send(Message::notification(method, params.for_subscription(&request.id)))
         };
         let relayed = async {
             let Some(name) = server else {
@@ -64,7 +64,7 @@ impl Exchange {
             () = expired => {}
             () = self.gateway.closed() => {}
         }
-        Ok(tagged(complete(Fields::default()), &request.id))
+        Ok(complete(Fields::default()).for_subscription(&request.id))
     }
 
     /// `None` once the server is no longer open to the caller.

@@ -60,9 +60,7 @@ fn refusal(request: &Request, code: i64, reason: &str) -> Outcome {
         return Err(error(code, reason));
     }
     let text = format!("vetgate did not let this call through. {reason}");
-    Ok(complete(Fields::of(
-        &json!({ "content": [{ "type": "text", "text": text }], "isError": true }),
-    )))
+    Ok(complete(Fields::tool_result(&text, true)))
 }
 
 fn unavailable() -> RpcError {

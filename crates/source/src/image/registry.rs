@@ -7,6 +7,7 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 use tempfile::NamedTempFile;
 use vetgate_files::read_text;
+use vetgate_model::text::percent_encoded;
 use vetgate_net::{Address, Stream};
 
 use crate::{SourceError, download};
@@ -103,7 +104,10 @@ impl<'a> Registry<'a> {
         let Some(realm) = realm else { return Ok(login) };
         let mark = if realm.contains('?') { '&' } else { '?' };
         let mut url = format!("{realm}{mark}scope=repository:{}:pull", self.repository);
-        url.extend(parameter(parameters, "service").map(|it| format!("&service={}", escaped(it))));
+        url.extend(
+            parameter(parameters, "service")
+                .map(|it| format!("&service={}", percent_encoded(it, b"-._:"))),
+        );
         let address: Address = url.parse()?;
         if !download::may_lead(&self.base, &address) {
             return Err(self.problem("names a token service that is unsafe to use"));
@@ -127,14 +131,6 @@ fn body_of(reply: Stream) -> Result<Vec<u8>, SourceError> {
 fn parameter<'a>(parameters: &'a str, name: &str) -> Option<&'a str> {
     let mut pairs = parameters.split(',').filter_map(|pair| pair.trim().split_once('='));
     pairs.find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, it)| it.trim_matches('"'))
-}
-
-fn escaped(text: &str) -> String {
-    let escape = |byte: u8| match byte.is_ascii_alphanumeric() || b"-._:".contains(&byte) {
-        true => char::from(byte).to_string(),
-        false => format!("%{byte:02X}"),
-    };
-    text.bytes().map(escape).collect()
 }
 
 /// `user:password` in Base64, where `docker login` or `podman login` wrote it into a file.

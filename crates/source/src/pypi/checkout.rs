@@ -72,8 +72,7 @@ fn required_python(own: &Path) -> Option<String> {
 }
 
 fn normal(name: &str) -> String {
-    let parts = name.trim().split(['-', '_', '.']).filter(|part| !part.is_empty());
-    parts.collect::<Vec<_>>().join("-").to_ascii_lowercase()
+    vetgate_model::normal_pypi_name(name.trim())
 }
 
 fn line_of(asked: &Requirement) -> String {

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use vetgate_files::{FileError, list_folder, read_bytes};
+use vetgate_model::normal_pypi_name;
 
 pub(super) struct Metadata {
     folder: PathBuf,
@@ -18,8 +19,7 @@ impl Metadata {
     pub(super) fn find(site: &Path, name: &str) -> Result<Option<Self>, FileError> {
         let is_named = |folder: &PathBuf| {
             let stem = folder.file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
-            let words = stem.rsplit_once('-').map_or("", |(name, _)| name).split(['-', '_', '.']);
-            words.filter(|word| !word.is_empty()).eq(name.split('-'))
+            normal_pypi_name(stem.rsplit_once('-').map_or("", |(name, _)| name)) == name
         };
         let folder = list_folder(site, ".dist-info")?.into_iter().find(is_named);
         folder.map(|folder| Ok(Self { text: read(&folder.join("METADATA"))?, folder })).transpose()

@@ -10,7 +10,7 @@ use vetgate_model::{ArtifactKind, PackageRequest, Requirement};
 use super::offer::{Offer, Statement};
 use super::{Bundle, Cause, Document, Imports, Item, MOST_BYTES, Skipped, Source};
 use crate::places::short_key;
-use crate::signed::{beside, write_pair};
+use crate::signed::write_pair;
 use crate::{Memory, Pin, StateError, Trust};
 
 /// What to do with a CONNECT sheet that would start another version than a pin does.
@@ -167,7 +167,7 @@ struct New<'a> {
 /// The statement at `path`, unless it is absent or damaged.
 fn stored(path: &Path, like: &Document, trust: &Trust) -> Option<Statement> {
     let read = |path: &Path| read_text(path, MOST_BYTES).ok().flatten();
-    let (text, signature) = (read(path)?, read(&beside(path, ".sig")));
+    let (text, signature) = (read(path)?, read(&path.with_added_extension("sig")));
     let document = Document { kind: like.kind, name: String::new(), text, signature };
     Statement::verify(&document, trust).ok()
 }
