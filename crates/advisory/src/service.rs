@@ -36,7 +36,7 @@ impl Service {
         }
         let bad = |error: NetError| AdvisoryError::BadService(error.to_string());
         let base: Address = setting.parse().map_err(bad)?;
-        if !base.is_encrypted() && !base.is_loopback() {
+        if !base.is_safe_for_secrets() {
             return Err(bad(NetError::BadUrl("must use https, unless it is on this machine")));
         }
         Ok(Self::Osv { base, time: DEFAULT_TIME })

@@ -27,7 +27,7 @@ use vetgate_store::Store;
 
 pub use caller::Caller;
 pub use error::{IdentityError, Refusal, UpstreamError};
-pub use routes::Upstreams;
+pub use routes::{Upstreams, with_page_headers};
 pub use session::Session;
 pub use settings::{AuthMethod, Oidc, Roles, Settings, UpstreamAuth};
 pub use upstream::{Connection, Upstream};
@@ -140,7 +140,7 @@ fn local_person(role: Role) -> Principal {
 /// A URL that tokens may travel to.
 fn safe_address(what: &str, url: &str) -> Result<Address, IdentityError> {
     match url.parse::<Address>() {
-        Ok(address) if address.is_encrypted() || address.is_loopback() => Ok(address),
+        Ok(address) if address.is_safe_for_secrets() => Ok(address),
         Ok(_) => Err(IdentityError::Invalid(format!("{what} must be https, or on loopback"))),
         Err(error) => Err(IdentityError::Invalid(format!("in {what}, {error}"))),
     }

@@ -3,9 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Map, Value};
-use vetgate_net::{Address, Limits, Request, TOKEN_ERRORS};
+use vetgate_net::{Address, ClientLogin, Limits, Request, TOKEN_ERRORS, token_request};
 use vetgate_oauth::OauthError;
 use vetgate_oauth::steps::{Client, Method, Secret};
 
@@ -62,25 +61,12 @@ fn request(
     client: Option<&Client>,
     fields: &[(&str, &str)],
 ) -> Result<Request, OauthError> {
-    let mut form = form_urlencoded::Serializer::new(String::new());
-    form.extend_pairs(fields);
-    let mut request = Request::post(endpoint.clone())
-        .with_header("content-type", "application/x-www-form-urlencoded")
-        .with_header("accept", "application/json");
-    if let Some(Client { id, method, secret }) = client {
-        match secret.as_ref().map(Secret::read).transpose()? {
-            Some(secret) if *method == Method::ClientSecretBasic => {
-                let pair = [id, &secret].map(|it| encoded(it)).join(":");
-                let basic = format!("Basic {}", BASE64_STANDARD.encode(pair));
-                request = request.with_secret_header("authorization", &basic)?;
-            }
-            secret => {
-                form.append_pair("client_id", id);
-                form.extend_pairs(secret.map(|secret| ("client_secret", secret)));
-            }
-        }
-    }
-    Ok(request.with_body(form.finish()))
+    let secret = client.and_then(|it| it.secret.as_ref()).map(Secret::read).transpose()?;
+    let login = client.map(|Client { id, method, .. }| match secret.as_deref() {
+        Some(secret) if *method == Method::ClientSecretBasic => ClientLogin::Basic { id, secret },
+        secret => ClientLogin::InForm { id, secret },
+    });
+    Ok(token_request(endpoint.clone(), login, fields)?)
 }
 
 pub(crate) fn encoded(text: &str) -> String {

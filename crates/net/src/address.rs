@@ -47,6 +47,11 @@ impl Address {
         host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.to_canonical().is_loopback())
     }
 
+    /// Whether what is sent there crosses no network in the clear.
+    pub fn is_safe_for_secrets(&self) -> bool {
+        self.is_encrypted() || self.is_loopback()
+    }
+
     /// In lower case, and without the brackets of IPv6.
     pub fn host(&self) -> String {
         self.0.host().unwrap_or_default().trim_matches(['[', ']']).to_ascii_lowercase()

@@ -13,6 +13,7 @@ mod proxy;
 mod request;
 mod retry;
 mod stream;
+mod token;
 
 pub use address::Address;
 pub use client::{Client, Limits, Response};
@@ -21,15 +22,4 @@ pub use fenced::send_only_to;
 pub use proxy::ProxyServer;
 pub use request::{Request, is_header_name};
 pub use stream::{Lane, Stream, Unanswered};
-
-/// What a token endpoint can say is wrong. Any other text in its error could be a secret.
-pub const TOKEN_ERRORS: [&str; 8] = [
-    "access_denied",
-    "invalid_client",
-    "invalid_grant",
-    "invalid_request",
-    "invalid_scope",
-    "invalid_target",
-    "unauthorized_client",
-    "unsupported_grant_type",
-];
+pub use token::{ClientLogin, TOKEN_ERRORS, TokenTrade, token_request};

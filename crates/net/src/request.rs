@@ -59,7 +59,7 @@ impl Request {
 
     /// As [`Self::try_header`], but refuses if `value` would cross a network unencrypted.
     pub fn with_secret_header(self, name: &str, value: &str) -> Result<Self, NetError> {
-        if !self.address.is_encrypted() && !self.address.is_loopback() {
+        if !self.address.is_safe_for_secrets() {
             return Err(NetError::KeyInTheClear { origin: self.address.origin() });
         }
         self.try_header(name, value)
@@ -74,7 +74,7 @@ impl Request {
 
     /// Refuses if `key` would cross a network unencrypted.
     pub fn with_bearer(mut self, key: &str) -> Result<Self, NetError> {
-        if !self.address.is_encrypted() && !self.address.is_loopback() {
+        if !self.address.is_safe_for_secrets() {
             return Err(NetError::KeyInTheClear { origin: self.address.origin() });
         }
         let value = HeaderValue::from_str(&format!("Bearer {key}")).ok();

@@ -181,7 +181,7 @@ impl Credentials {
             }
             other => other?,
         };
-        if let Err(error) = session.require_within(&self.ceiling, &web) {
+        if let Err(error) = session.account.require_within(&web, &session.tokens, &self.ceiling) {
             return self.end(cache, record, error);
         }
         self.shelf.write_with(&mut record, &session, cache.key.as_ref())?;

@@ -188,7 +188,7 @@ impl Plan {
         let granted = tokens.scopes.clone().unwrap_or_else(|| asked.clone());
         let client_scopes = (!is_person).then(|| asked.clone());
         let session = Session { origin: server.origin(), account, tokens, client_scopes };
-        session.require_within(&self.ceiling, &self.web)?;
+        session.account.require_within(&self.web, &session.tokens, &self.ceiling)?;
         let key = Key::create(shelf.folder());
         let summary = Summary {
             server: label.clone(),

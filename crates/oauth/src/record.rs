@@ -13,7 +13,7 @@ use crate::lock::Lock;
 use crate::scopes::{self, Scopes};
 use crate::seal::Key;
 use crate::token::{Account, Tokens};
-use crate::web::{REQUEST_TIME, Web, normalised};
+use crate::web::{REQUEST_TIME, normalised};
 use crate::{ClientSettings, OauthError};
 
 const VERSION: u32 = 1;
@@ -51,16 +51,6 @@ pub(crate) struct Session {
     pub tokens: Tokens,
     /// What the client asks for in its own name, if no person signed in.
     pub client_scopes: Option<Scopes>,
-}
-
-impl Session {
-    /// Tokens that grant more than the ceiling are handed back, where the issuer takes them.
-    pub(crate) fn require_within(&self, ceiling: &Scopes, web: &Web) -> Result<(), OauthError> {
-        let excess = self.tokens.scopes.as_ref().and_then(|it| scopes::beyond(ceiling, it));
-        let Some(scopes) = excess else { return Ok(()) };
-        let _ = self.account.revoke(web, &self.tokens);
-        Err(OauthError::GrantedTooMuch { scopes })
-    }
 }
 
 #[derive(Clone, Serialize, Deserialize)]

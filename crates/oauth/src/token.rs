@@ -105,6 +105,19 @@ impl Account {
         Ok(true)
     }
 
+    /// Tokens that grant more than the ceiling are handed back, where the issuer takes them.
+    pub fn require_within(
+        &self,
+        web: &Web,
+        tokens: &Tokens,
+        ceiling: &Scopes,
+    ) -> Result<(), OauthError> {
+        let excess = tokens.scopes.as_ref().and_then(|it| scopes::beyond(ceiling, it));
+        let Some(scopes) = excess else { return Ok(()) };
+        let _ = self.revoke(web, tokens);
+        Err(OauthError::GrantedTooMuch { scopes })
+    }
+
     fn caller<'a>(&self, web: &'a Web, endpoint: &str) -> Result<Caller<'a>, OauthError> {
         let endpoint = web.vet(endpoint)?;
         // `post` goes to the vetted endpoint. The library insists on https, even for loopback.

@@ -97,7 +97,7 @@ pub(crate) fn normalised(text: &str) -> Option<Address> {
 }
 
 fn require_https(address: &Address) -> Result<(), OauthError> {
-    if address.is_encrypted() || address.is_loopback() {
+    if address.is_safe_for_secrets() {
         return Ok(());
     }
     Err(OauthError::Unsafe { origin: address.origin(), reason: "it is not https" })

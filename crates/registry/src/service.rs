@@ -36,7 +36,7 @@ impl Service {
             percent_encoded(name, b"-._"),
             percent_encoded(version, b"-._")
         );
-        let address = url.parse().ok().filter(|it: &Address| it.is_encrypted() || it.is_loopback());
+        let address = url.parse().ok().filter(Address::is_safe_for_secrets);
         let request = Request::get(address.ok_or(RegistryError::BadService)?);
         let reply = self.client.send_retrying(&request, Limits::new(PATIENCE, LARGEST_LISTING))?;
         let listing = match reply.status {

@@ -108,7 +108,7 @@ impl RemoteServer {
             return Err(bad("the URL's host runs into a secret; put a `/` after the host's name"));
         }
         let has_credentials = !server.headers.is_empty() || slotted.contains("${");
-        if has_credentials && !address.is_encrypted() && !address.is_loopback() {
+        if has_credentials && !address.is_safe_for_secrets() {
             return Err(bad(format!(
                 "headers and secrets are not sent to {} unencrypted; use https",
                 address.origin()

@@ -99,7 +99,7 @@ impl Settings {
         [("github", github), ("npm", npm), ("pypi", pypi)].into_iter().find_map(|(key, url)| {
             match url.parse::<Address>() {
                 Err(error) => Some(format!("sources.{key}: {error}")),
-                Ok(it) if it.is_encrypted() || it.is_loopback() => None,
+                Ok(it) if it.is_safe_for_secrets() => None,
                 Ok(_) => Some(format!("sources.{key} must use https")),
             }
         })

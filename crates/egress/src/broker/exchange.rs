@@ -3,18 +3,16 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
 use serde_json::Value;
 use vetgate_model::TokenExchange;
 use vetgate_model::text::one_line;
-use vetgate_net::{Address, Client, Limits, Request, TOKEN_ERRORS};
+use vetgate_net::{
+    Address, Client, ClientLogin, Limits, Request, TOKEN_ERRORS, TokenTrade, token_request,
+};
 
 use super::kept::Fresh;
 use crate::web::PATIENCE;
 
-const GRANT_TYPE: &str = "urn:ietf:params:oauth:grant-type:token-exchange";
-const ACCESS_TOKEN: &str = "urn:ietf:params:oauth:token-type:access_token";
 const MOST_REPLY_BYTES: u64 = 256 * 1024;
 const UNSTATED_SECONDS: u64 = 300;
 const MOST_SECONDS: u64 = 24 * 60 * 60;
@@ -23,7 +21,7 @@ const MARGIN_SECONDS: u64 = 30;
 pub(super) fn check(terms: &TokenExchange) -> Result<(), String> {
     let address =
         terms.url.parse::<Address>().map_err(|error| format!("in `exchange`, {error}"))?;
-    if !address.is_encrypted() && !address.is_loopback() {
+    if !address.is_safe_for_secrets() {
         return Err(format!("the secret would go to {address} unencrypted; use https"));
     }
     if terms.client_secret_variable.is_some() && terms.client_id.is_none() {
@@ -59,35 +57,23 @@ impl Trade {
     fn request(&self) -> Result<Request, String> {
         let TokenExchange { url, client_id, client_secret_variable, audience, resource, .. } =
             &self.terms;
-        let mut request = Request::post(url.parse::<Address>().map_err(|it| it.to_string())?)
-            .with_header("content-type", "application/x-www-form-urlencoded")
-            .with_header("accept", "application/json");
-        let mut public_id = client_id;
-        if let (Some(id), Some(variable)) = (client_id, client_secret_variable) {
-            let secret =
-                self.client_secrets.get(variable).ok_or(format!("{variable} is not set"))?;
-            let encode =
-                |it: &str| form_urlencoded::byte_serialize(it.as_bytes()).collect::<String>();
-            let login =
-                format!("Basic {}", STANDARD.encode([encode(id), encode(secret)].join(":")));
-            request =
-                request.with_secret_header("authorization", &login).map_err(|it| it.to_string())?;
-            public_id = &None;
-        }
-        let optional = [
-            ("scope", &self.scope),
-            ("audience", audience),
-            ("resource", resource),
-            ("client_id", public_id),
-        ];
-        let form = form_urlencoded::Serializer::new(String::new())
-            .append_pair("grant_type", GRANT_TYPE)
-            .append_pair("subject_token", &self.subject)
-            .append_pair("subject_token_type", ACCESS_TOKEN)
-            .append_pair("requested_token_type", ACCESS_TOKEN)
-            .extend_pairs(optional.iter().filter_map(|(name, value)| Some((name, value.as_ref()?))))
-            .finish();
-        Ok(request.with_body(form))
+        let endpoint = url.parse::<Address>().map_err(|it| it.to_string())?;
+        let login = match (client_id, client_secret_variable) {
+            (Some(id), Some(variable)) => {
+                let secret =
+                    self.client_secrets.get(variable).ok_or(format!("{variable} is not set"))?;
+                Some(ClientLogin::Basic { id, secret })
+            }
+            (Some(id), None) => Some(ClientLogin::InForm { id, secret: None }),
+            (None, _) => None,
+        };
+        let trade = TokenTrade {
+            subject: &self.subject,
+            scope: self.scope.as_deref(),
+            audience: audience.as_deref(),
+            resource: resource.as_deref(),
+        };
+        token_request(endpoint, login, &trade.fields()).map_err(|it| it.to_string())
     }
 
     fn read(&self, status: u16, reply: &Value) -> Result<Fresh, String> {

@@ -16,6 +16,7 @@ use serde_json::json;
 
 pub(crate) use departure::Departure;
 use page::Page;
+pub use page::with_page_headers;
 
 use crate::caller::{METADATA_PATH, resource_path};
 use crate::{Identity, Session, Upstream};

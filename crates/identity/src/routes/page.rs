@@ -87,9 +87,14 @@ impl IntoResponse for Page {
     }
 }
 
-pub(super) async fn guarded(mut response: Response) -> Response {
+pub(super) async fn guarded(response: Response) -> Response {
+    with_page_headers(response, POLICY)
+}
+
+/// Keeps a page from being framed, cached or sniffed, and holds it to that content security policy.
+pub fn with_page_headers(mut response: Response, policy: &'static str) -> Response {
     for (name, value) in [
-        (header::CONTENT_SECURITY_POLICY, POLICY),
+        (header::CONTENT_SECURITY_POLICY, policy),
         (header::CACHE_CONTROL, "no-store"),
         (header::REFERRER_POLICY, "same-origin"),
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),

@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 use serde_json::{Map, Value};
-use vetgate_net::Address;
+use vetgate_net::{Address, TokenTrade};
 use vetgate_oauth::published::{Scopes, join_scopes};
 use vetgate_oauth::steps::{Client, Method, Secret, beyond, split};
 
@@ -14,8 +14,6 @@ use crate::{Caller, Identity, IdentityError, UpstreamError};
 
 pub(super) const NO_SUBJECT: &str =
     "this server is reached by token exchange, which needs a token from the identity provider";
-const GRANT_TYPE: &str = "urn:ietf:params:oauth:grant-type:token-exchange";
-const ACCESS_TOKEN: &str = "urn:ietf:params:oauth:token-type:access_token";
 const UNSTATED_SECONDS: i64 = 300;
 const MARGIN_SECONDS: i64 = 30;
 
@@ -33,17 +31,13 @@ impl Identity {
         let scope = Some(join_scopes(&asked)).filter(|it| !it.is_empty());
         // The query may hold a secret.
         let own_url = upstream.url.split(['?', '#']).next().filter(|_| auth.audience.is_none());
-        let fields = [
-            ("grant_type", Some(GRANT_TYPE)),
-            ("subject_token", Some(&**text)),
-            ("subject_token_type", Some(ACCESS_TOKEN)),
-            ("requested_token_type", Some(ACCESS_TOKEN)),
-            ("audience", auth.audience.as_deref()),
-            ("resource", auth.resource.as_deref().or(own_url)),
-            ("scope", scope.as_deref()),
-        ];
-        let fields = Vec::from_iter(fields.into_iter().filter_map(|(name, it)| Some((name, it?))));
-        let reply = provider.poster.post(&endpoint, client.as_ref(), &fields).await;
+        let trade = TokenTrade {
+            subject: text,
+            scope: scope.as_deref(),
+            audience: auth.audience.as_deref(),
+            resource: auth.resource.as_deref().or(own_url),
+        };
+        let reply = provider.poster.post(&endpoint, client.as_ref(), &trade.fields()).await;
         let is_gateway = |audience: &str| match &provider.settings.audience {
             Some(own) => own == audience,
             None => audience

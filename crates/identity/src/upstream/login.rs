@@ -4,8 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use vetgate_oauth::published::{Scopes, Web, lists};
 use vetgate_oauth::steps::{
-    Account, Answer, Client, Hints, Known, OFFLINE, Tokens, beyond, discover, require_issuer,
-    select,
+    Account, Answer, Client, Hints, Known, OFFLINE, Tokens, discover, require_issuer, select,
 };
 use vetgate_oauth::{ClientSettings, OauthError};
 
@@ -105,7 +104,7 @@ impl Identity {
         let login = blocking(move || {
             let (web, verifier) = (Web::around(&address)?, oauth2::PkceCodeVerifier::new(verifier));
             let tokens = account.redeem(&web, code, verifier, &redirect)?;
-            let tokens = require_within(&ceiling, &account, &web, tokens)?;
+            account.require_within(&web, &tokens, &ceiling)?;
             let shown = Connection {
                 server,
                 issuer: account.issuer.clone(),
@@ -192,17 +191,4 @@ fn plan(
         },
     };
     Ok((departure, flow))
-}
-
-/// Blocks. Tokens that grant more than the ceiling are handed back.
-pub(super) fn require_within(
-    ceiling: &Scopes,
-    account: &Account,
-    web: &Web,
-    tokens: Tokens,
-) -> Result<Tokens, OauthError> {
-    let excess = tokens.scopes.as_ref().and_then(|granted| beyond(ceiling, granted));
-    let Some(scopes) = excess else { return Ok(tokens) };
-    let _ = account.revoke(web, &tokens);
-    Err(OauthError::GrantedTooMuch { scopes })
 }

@@ -11,7 +11,6 @@ use vetgate_oauth::OauthError;
 use vetgate_oauth::steps::{Secret, Tokens};
 
 use super::connection::Login;
-use super::login::require_within;
 use super::{Upstream, failed};
 use crate::clock::{from_now, has_come};
 use crate::{Caller, Identity, IdentityError, STOPPED, UpstreamError, blocking};
@@ -116,7 +115,9 @@ impl Identity {
                 {
                     Ok(None)
                 }
-                other => Ok(require_within(&ceiling, account, &web, other?).ok()),
+                other => {
+                    Ok(Some(other?).filter(|it| account.require_within(&web, it, &ceiling).is_ok()))
+                }
             }
         })
         .await;

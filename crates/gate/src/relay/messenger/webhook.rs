@@ -29,7 +29,7 @@ impl Webhook {
     pub fn new(url: &str, secret: &str, variable: &str) -> Result<Self, String> {
         let key = key_in(secret, variable)?;
         let address: Address = url.parse().map_err(|error: NetError| error.to_string())?;
-        if !address.is_encrypted() && !address.is_loopback() {
+        if !address.is_safe_for_secrets() {
             return Err("its URL must be https, or on this machine".to_owned());
         }
         Ok(Self { address, key, client: Client::default() })
