@@ -2,6 +2,8 @@
 //!
 //! The tool's author writes what the model reads, and can sway it. So an opinion may only ever be
 //! used to tighten.
+//!
+//! Start with [`Augmenter`], which asks an [`Endpoint`] and keeps each [`Opinion`].
 
 mod answer;
 mod augmenter;

@@ -1,4 +1,7 @@
 //! Reading a saved `tools/list` in any usual shape, as JSON, JSON with comments, or YAML.
+//!
+//! Start with [`Catalog::parse`]. Each [`Entry`] keeps its place in the file, for findings to point
+//! at.
 
 mod json;
 mod locate;

@@ -2,6 +2,8 @@
 //!
 //! Whatever could change the code that runs is either understood, or makes the launch
 //! [`Target::Unpinned`] with the reason. It is never ignored.
+//!
+//! Start with [`parse`]. `Kind::of` is the table of the programs that it knows.
 
 mod bridges;
 mod bundle;

@@ -2,6 +2,8 @@
 //!
 //! Every function here is pure and offline. What cannot be parsed, is unknown or is past a limit
 //! comes back as destructive and not understood.
+//!
+//! Each language has one function, such as [`of_sql`], and each gives an [`Effect`].
 
 mod cypher;
 mod effect;

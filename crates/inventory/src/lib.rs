@@ -1,4 +1,7 @@
 //! What MCP servers a machine has, and which of them bypass the gate. Nothing here starts one.
+//!
+//! Start with [`Inventory`]: a [`Sighting`] for each entry of a client, with its [`Concern`]s.
+//! [`running_servers`] looks at processes, and [`Enforcement`] writes a client's own allowlist.
 
 mod concern;
 mod enforce;

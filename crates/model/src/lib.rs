@@ -1,4 +1,7 @@
 //! The values that vetgate reasons about. Nothing here does I/O.
+//!
+//! Start with [`Subject`], which is what a pin or a verdict is about. A [`Sheet`] records one
+//! review of it, step by step, and ends in a [`Verdict`].
 
 mod artifact;
 mod confinement;

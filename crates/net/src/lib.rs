@@ -1,8 +1,8 @@
 //! The HTTP client, and the chat call of OpenAI-compatible endpoints.
 //!
-//! Calls block, and all but those of a [`Lane`] are bounded in time and size.
-//! No redirect is followed. Certificates are read
-//! at the first connection that needs them.
+//! A [`Client`] sends a [`Request`] to an [`Address`]. Calls block, and all but those of a [`Lane`]
+//! are bounded in time and size. No redirect is followed. Certificates are read at the first
+//! connection that needs them.
 
 mod address;
 pub mod chat;

@@ -2,6 +2,9 @@
 //!
 //! It only carries messages, and translates none. Each request gets one answer, and one that may
 //! have had an effect is never sent twice.
+//!
+//! Start with [`bridge()`], which joins a stream of lines to an [`Endpoint`]. A [`Carrier`] does so
+//! for the gateway.
 
 mod bridge;
 mod carrier;

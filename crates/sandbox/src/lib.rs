@@ -2,6 +2,9 @@
 //!
 //! On Linux a server is the child of a *warden*: this same binary, started again, which sets the
 //! sandbox up and outlives its parent for long enough to end the server's whole tree.
+//!
+//! Start with [`probe`], which finds the [`Strength`] that this machine offers, and [`spawn`],
+//! which holds a [`Program`] to a [`Profile`].
 
 mod child;
 mod container;

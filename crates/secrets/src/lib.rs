@@ -2,6 +2,9 @@
 //!
 //! A secret becomes a slot that may change without a new review. So both errors matter: a missed
 //! secret lands in a committed sheet, and a setting taken for a secret changes unnoticed.
+//!
+//! [`in_arguments`] and [`in_variable`] find each [`Secret`] of a launch. [`dummy()`] stands in for
+//! one, and a [`Redactor`] takes them out of text.
 
 mod dummy;
 mod embedded;

@@ -1,4 +1,7 @@
 //! Canonical JSON, digests and SSH signatures.
+//!
+//! [`digest_json`] names a value by its [`canonical_json`]. A [`Signer`] signs, [`verify`] says
+//! which key did, and [`AllowedSigners`] says whether that key is trusted.
 
 mod allowed;
 mod digest;

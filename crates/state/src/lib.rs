@@ -1,4 +1,7 @@
 //! What vetgate keeps: config layers, signed sheets, pins, decisions and the audit log.
+//!
+//! Start with [`Workspace`], which holds the layers as seen from one folder. It turns a name into a
+//! [`Located`] server, and reads the [`Records`] about it. [`Places`] says where each file lies.
 
 mod advisories;
 mod archive;

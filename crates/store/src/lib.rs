@@ -1,6 +1,8 @@
 //! The gateway's shared records, in SQLite or PostgreSQL.
 //!
 //! Each query is written once, and `engine` fills in the few words in which the two differ.
+//!
+//! Start with [`Store`]. Each of the other modules adds its methods for one kind of record.
 
 mod approval;
 mod audit;

@@ -1,53 +1,18 @@
 //! What can be known of a server before any of it is downloaded or started.
 
-use std::collections::BTreeMap;
-use std::convert::Infallible;
-use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
-use vetgate_command::CommandError;
 use vetgate_model::text::one_line;
 use vetgate_model::{
     Artifact, Digest, Entry, Launch, LocalCommand, PackageRequest, Remote, Requirement, Sandbox,
     ServerId, Target,
 };
-use vetgate_secrets::Secret;
-use vetgate_source::{Asked, SourceError, Start};
+use vetgate_source::{Asked, Start};
 
 use crate::digest::launch_digest;
-use crate::invocation::splice;
 use crate::roots::{PROJECT, Roots};
-use crate::template::{self, Reference};
-use crate::{BRIDGE_COMMAND, ClientStart, Fetched, RemoteServer, Vault, is_loader};
-
-/// The surroundings of this process.
-#[derive(Clone, Default)]
-pub struct Host {
-    pub home: Option<PathBuf>,
-    pub cwd: PathBuf,
-    pub variables: BTreeMap<OsString, OsString>,
-}
-
-impl Host {
-    /// The account that this process runs as, for the audit log.
-    pub fn user(&self) -> &str {
-        let names = ["USER", "LOGNAME", "USERNAME"].into_iter().filter_map(|it| self.variable(it));
-        let home = self.home.as_deref().and_then(Path::file_name).and_then(OsStr::to_str);
-        names.chain(home).find(|name| !name.is_empty()).unwrap_or("unknown")
-    }
-
-    pub fn current() -> std::io::Result<Self> {
-        Ok(Self {
-            home: std::env::home_dir().filter(|home| home.is_absolute()),
-            cwd: std::env::current_dir()?,
-            variables: std::env::vars_os().collect(),
-        })
-    }
-
-    pub fn variable(&self, name: &str) -> Option<&str> {
-        self.variables.get(OsStr::new(name))?.to_str()
-    }
-}
+use crate::words::Words;
+use crate::{BRIDGE_COMMAND, ClientStart, Fetched, Host, RemoteServer, SubjectError, is_loader};
 
 /// Where an entry was written.
 #[derive(Clone, PartialEq, Eq)]
@@ -60,26 +25,6 @@ pub enum Origin {
     Project(PathBuf),
     /// An MCP client's config, in which the entry is wrapped.
     Client(ClientStart),
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum SubjectError {
-    #[error(transparent)]
-    Command(#[from] CommandError),
-    #[error(transparent)]
-    Source(#[from] SourceError),
-    #[error("its entry needs the variable {0}, which is not set; set it where vetgate is started")]
-    Unset(String),
-    #[error(
-        "the variable {0} fills an argument, and its value starts with `-`, so the server would take it for an option; write the option in the entry"
-    )]
-    OptionInSlot(String),
-    #[error("`dev = true` is for local code, and this entry starts a package; remove the line")]
-    DevPackage,
-    #[error("the secret in {name} cannot be read, since {problem}; write it into the entry again")]
-    Kept { name: String, problem: String },
-    #[error("{0}")]
-    Remote(String),
 }
 
 #[derive(Clone)]
@@ -116,17 +61,6 @@ pub struct Candidate {
     pub cwd: PathBuf,
     pub(crate) words: Words,
     remote: Option<RemoteServer>,
-}
-
-/// An entry's arguments and variables as they were typed, secrets included.
-#[derive(Clone, Default)]
-pub(crate) struct Words {
-    pub args: Vec<String>,
-    pub env: BTreeMap<String, String>,
-    pub roots: Roots,
-    pub has_references: bool,
-    pub client: Option<ClientStart>,
-    pub cwd: PathBuf,
 }
 
 impl Candidate {
@@ -336,54 +270,6 @@ fn extra_packages(request: &PackageRequest) -> Vec<String> {
     let mut names: Vec<_> = main.into_iter().chain(&request.extra).map(with_extras).collect();
     names.sort();
     names
-}
-
-impl Words {
-    pub(crate) fn add_client_indexes(&self, request: &mut PackageRequest, host: &Host) {
-        for (name, value) in self.env.iter().filter(|_| self.client.is_some()) {
-            let value = self.fill(value, host).unwrap_or_else(|_| value.clone());
-            crate::client::add_indexes(request, name, &value);
-        }
-    }
-
-    /// The program that `typed` names, on the client's own `PATH` if that has it.
-    pub(crate) fn program(&self, typed: &str, host: &Host) -> Result<String, SubjectError> {
-        let program = self.fill(typed, host)?;
-        Ok(self.client.as_ref().and_then(|it| it.find(&program)).unwrap_or(program))
-    }
-
-    /// `words` as a launch holds them.
-    fn slotted(&self, words: &[String]) -> Vec<String> {
-        let secrets = vetgate_secrets::in_arguments(words);
-        words.iter().zip(&secrets).map(|(word, secrets)| self.with_slots(word, secrets)).collect()
-    }
-
-    fn slotted_variables(&self, host: &Host) -> Result<BTreeMap<String, String>, SubjectError> {
-        let slotted = |(name, value): (&String, &String)| {
-            // A slot in a loader variable would let any code in, so its value is what is pinned.
-            let value = match is_loader(name) {
-                true => self.roots.portable(&self.fill(value, host)?),
-                false if Vault::is_reference(value) => format!("${{secret:{name}}}"),
-                false => self.with_slots(value, &vetgate_secrets::in_variable(name, value)),
-            };
-            Ok((name.clone(), value))
-        };
-        self.env.iter().map(slotted).collect()
-    }
-
-    fn with_slots(&self, text: &str, secrets: &[Secret]) -> String {
-        let text = splice(text, secrets, |name, _| format!("${{secret:{name}}}"));
-        let Ok(text) = template::replace::<Infallible>(&text, |it| Ok(slot_of(it)));
-        self.roots.portable(&text)
-    }
-}
-
-pub(crate) fn slot_of(reference: Reference<'_>) -> String {
-    let Reference { name, default, .. } = reference;
-    match default.filter(|default| vetgate_secrets::in_variable(name, default).is_empty()) {
-        Some(default) => format!("${{{name}:-{default}}}"),
-        None => format!("${{{name}}}"),
-    }
 }
 
 #[cfg(test)]

@@ -11,7 +11,7 @@ use vetgate_model::text::one_line;
 use vetgate_model::{Artifact, ArtifactKind, LaunchLine, ServerId, Target, UnpinnedCommand};
 use vetgate_source::{SourceError, Start};
 
-use crate::candidate::Words;
+use crate::words::Words;
 use crate::{Host, SubjectError, is_loader};
 
 #[derive(Clone)]

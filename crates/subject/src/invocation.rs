@@ -5,22 +5,15 @@ use std::convert::Infallible;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
-use vetgate_model::Entry;
-use vetgate_model::text::visible;
 use vetgate_sandbox::Program;
-use vetgate_secrets::{Redactor, Secret, dummy, in_arguments, in_variable, is_placeholder};
+use vetgate_secrets::{Redactor, Secret, dummy, in_arguments, in_variable};
 use vetgate_source::Start;
 
-use crate::candidate::Words;
-use crate::remote::in_url;
-use crate::template::{self, Reference};
+use crate::slots::splice;
+use crate::spelled::secrets_of;
 use crate::{
-    BridgePlan, Candidate, HEADER_VARIABLE, Host, PLAN_VARIABLE, SubjectError, URL_VARIABLE, Vault,
-    in_header, is_loader, loads_code,
+    BridgePlan, Candidate, Host, PLAN_VARIABLE, SubjectError, Vault, is_loader, loads_code,
 };
-
-/// Names the server's lasting data folder, to the server and as `${VETGATE_DATA}` in its entry.
-const DATA: &str = "VETGATE_DATA";
 
 /// The arguments and variables that a server is really given.
 #[derive(Clone, Default)]
@@ -120,54 +113,6 @@ impl Candidate {
         self.keep_data_out_of_code(&mut env, data);
         Invocation { args: args.collect(), env, ..Invocation::default() }
     }
-
-    /// `host` as the entry sees it: with its client's variables, and its data folder.
-    pub fn surroundings(&self, host: &Host, data: &Path) -> Host {
-        let mut host = self.words.client.as_ref().map_or_else(|| host.clone(), |it| it.host(host));
-        host.variables.insert(DATA.into(), data.into());
-        host
-    }
-
-    /// The data files that it would keep beside its own code, by their names in its data folder.
-    pub fn data_files(&self, host: &Host) -> Vec<PathBuf> {
-        let host = self.surroundings(host, Path::new("/"));
-        let file = |(name, usual): &(&str, &str)| {
-            let typed = match self.words.env.get(*name) {
-                Some(value) => self.words.fill(value, &host).ok()?,
-                None if host.variable(name).is_some() => return None,
-                None => (*usual).to_owned(),
-            };
-            Some(PathBuf::from(typed)).filter(|path| is_inside(path))
-        };
-        vetgate_source::quirks(&self.server).data_files.iter().filter_map(file).collect()
-    }
-
-    /// Such a server takes a relative path to start at its own code, which the store guards.
-    fn keep_data_out_of_code(&self, env: &mut BTreeMap<String, String>, data: &Path) {
-        for (name, _) in vetgate_source::quirks(&self.server).data_files {
-            if let Some(value) = env.get_mut(*name).filter(|it| is_inside(Path::new(it))) {
-                *value = data.join(&value).display().to_string();
-            }
-        }
-    }
-
-    /// Points a server that would write beside its own code at its data folder.
-    fn data_variables(
-        &self,
-        data: &Path,
-        is_free: impl Fn(&str) -> bool,
-    ) -> BTreeMap<String, String> {
-        let files = vetgate_source::quirks(&self.server).data_files.iter();
-        let files =
-            files.filter(|(name, _)| is_free(name)).map(|(name, file)| (*name, data.join(file)));
-        let all = files.chain([(DATA, data.to_owned())]);
-        all.map(|(name, path)| (name.to_owned(), path.display().to_string())).collect()
-    }
-}
-
-fn is_inside(path: &Path) -> bool {
-    use std::path::Component::{CurDir, Normal};
-    path.file_name().is_some() && path.components().all(|it| matches!(it, Normal(_) | CurDir))
 }
 
 impl Invocation {
@@ -245,115 +190,10 @@ impl Invocation {
     }
 }
 
-/// The names of the real secrets that `entry` spells out.
-pub fn secrets_in(entry: &Entry) -> Vec<String> {
-    spelled_out(entry).map(|(name, _)| name).collect()
-}
-
-pub fn secret_values_in(entry: &Entry) -> Vec<String> {
-    spelled_out(entry).map(|(_, value)| value).collect()
-}
-
-fn spelled_out(entry: &Entry) -> impl Iterator<Item = (String, String)> {
-    let env = entry.env.iter().map(|(name, value)| (name.as_str(), value.as_str()));
-    let mut found = secrets_of(&entry.command, env);
-    if let Some(remote) = &entry.remote {
-        let headers = remote.headers.iter().map(|(name, value)| (value, in_header(name, value)));
-        let texts = headers.chain([(&remote.url, in_url(&remote.url))]);
-        found.extend(texts.flat_map(|(text, secrets)| named(text, secrets)));
-    }
-    found.into_iter().filter(|(_, value)| !is_placeholder(value))
-}
-
-/// `words` as a shell would take them, on one line, with `SECRET` in place of each secret.
-pub fn masked_command(words: &[String]) -> String {
-    let shown = |(word, secrets): (&String, Vec<Secret>)| {
-        let is_variable =
-            |text: &str| text.starts_with(HEADER_VARIABLE) || text.contains(URL_VARIABLE);
-        let word =
-            splice(word, &secrets, |_, it| if is_variable(it) { it } else { "SECRET" }.to_owned());
-        let word = visible(&word).replace(['\n', '\t'], " ");
-        let is_plain = |c: char| c.is_alphanumeric() || "@%+=:,./_-".contains(c);
-        match !word.is_empty() && word.chars().all(is_plain) {
-            true => word,
-            false => format!("'{}'", word.replace('\'', r"'\''")),
-        }
-    };
-    words.iter().zip(in_arguments(words)).map(shown).collect::<Vec<_>>().join(" ")
-}
-
-fn secrets_of<'a>(
-    args: &'a [String],
-    env: impl Iterator<Item = (&'a str, &'a str)>,
-) -> Vec<(String, String)> {
-    let in_args = args.iter().map(String::as_str).zip(in_arguments(args));
-    let texts = in_args.chain(env.map(|(name, value)| (value, in_variable(name, value))));
-    texts.flat_map(|(text, secrets)| named(text, secrets)).collect()
-}
-
-/// The name and the value of each of `secrets` in `text`.
-fn named(text: &str, secrets: Vec<Secret>) -> impl Iterator<Item = (String, String)> {
-    secrets.into_iter().filter_map(|it| Some((it.name, text.get(it.range)?.to_owned())))
-}
-
-/// `text` with each of `secrets` replaced by what `with` makes of its name and value.
-pub(crate) fn splice(
-    text: &str,
-    secrets: &[Secret],
-    with: impl Fn(&str, &str) -> String,
-) -> String {
-    let filling = |it: &Secret| with(&it.name, text.get(it.range.clone()).unwrap_or_default());
-    vetgate_secrets::fill(text, secrets, filling).into_owned()
-}
-
-impl Words {
-    pub(crate) fn fill(&self, text: &str, host: &Host) -> Result<String, SubjectError> {
-        self.replace(text, |reference| self.value_of(reference, host))
-    }
-
-    fn replace<E>(
-        &self,
-        text: &str,
-        mut fill: impl FnMut(Reference<'_>) -> Result<String, E>,
-    ) -> Result<String, E> {
-        let text = self.roots.with_home(text);
-        if !self.has_references {
-            return Ok(text);
-        }
-        template::replace(&text, |reference| match &self.client {
-            Some(client) if !client.slots.contains_key(reference.inside) => {
-                Ok(format!("${{{}}}", reference.inside))
-            }
-            _ => fill(reference),
-        })
-    }
-
-    fn revealed(&self, name: &str, value: String) -> Result<String, SubjectError> {
-        match &self.client {
-            Some(client) => client.revealed(name, value),
-            None => Ok(value),
-        }
-    }
-
-    fn value_of(&self, reference: Reference<'_>, host: &Host) -> Result<String, SubjectError> {
-        if let Some(slot) = self.client.as_ref().and_then(|it| it.slots.get(reference.inside)) {
-            return slot.clone().ok_or_else(|| SubjectError::Unset(reference.name.to_owned()));
-        }
-        let shown = |path: &PathBuf| path.display().to_string();
-        let variable = host.variable(reference.name).map(str::to_owned);
-        let value = match reference.name {
-            "project" => self.roots.project.as_ref().map(shown),
-            "workspaceFolder" => variable.or_else(|| Some(shown(&self.cwd))),
-            "userHome" => self.roots.home.as_ref().map(shown),
-            _ => variable.filter(|value| !value.is_empty() || reference.default.is_none()),
-        };
-        let value = value.or_else(|| reference.default.map(str::to_owned));
-        value.ok_or_else(|| SubjectError::Unset(reference.name.to_owned()))
-    }
-}
-
 #[cfg(test)]
 mod tests {
+    use vetgate_model::Entry;
+
     use super::*;
     use crate::Origin;
 

@@ -9,11 +9,11 @@ use serde_json::json;
 use vetgate_model::text::one_line;
 use vetgate_model::{Artifact, ArtifactKind, Launch, OauthClient, Remote, ServerId};
 use vetgate_net::{Address, is_header_name};
-use vetgate_secrets::{Secret, dummy, in_arguments, in_variable};
+use vetgate_secrets::{Secret, dummy, in_variable};
 use vetgate_sign::digest_json;
 
-use crate::candidate::slot_of;
-use crate::invocation::splice;
+use crate::slots::{slotted, splice};
+use crate::spelled::{in_header, in_url};
 use crate::template::{self, Reference};
 use crate::{ClientStart, HEADER_VARIABLE, Host, SubjectError, URL_VARIABLE, Vault};
 
@@ -287,30 +287,8 @@ fn value_of(reference: Reference<'_>, host: &Host) -> Result<String, SubjectErro
     value.ok_or_else(|| SubjectError::Unset(reference.name.to_owned()))
 }
 
-fn slotted(text: &str, secrets: &[Secret]) -> String {
-    let text = splice(text, secrets, |name, _| format!("${{secret:{name}}}"));
-    let Ok(text) = template::replace::<Infallible>(&text, |it| Ok(slot_of(it)));
-    text
-}
-
 fn values_at(text: &str, secrets: Vec<Secret>) -> Vec<String> {
     secrets.into_iter().filter_map(|it| text.get(it.range).map(str::to_owned)).collect()
-}
-
-pub(crate) fn in_url(url: &str) -> Vec<Secret> {
-    in_arguments(&[url.to_owned()]).concat()
-}
-
-/// The secrets that the value of a header spells out.
-pub fn in_header(name: &str, value: &str) -> Vec<Secret> {
-    let lead = format!("{name}: ");
-    let words = ["--header".to_owned(), format!("{lead}{value}")];
-    let within = |secret: Secret| {
-        let range = secret.range.start.checked_sub(lead.len())?..secret.range.end - lead.len();
-        Some(Secret { range, ..secret })
-    };
-    let found: Vec<_> = in_arguments(&words).concat().into_iter().filter_map(within).collect();
-    if found.is_empty() { in_variable(name, value) } else { found }
 }
 
 #[cfg(test)]

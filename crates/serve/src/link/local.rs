@@ -14,9 +14,9 @@ use vetgate_sandbox::Child;
 use vetgate_source::SourceError;
 use vetgate_subject::{StartFailure, StderrTail};
 
-use super::actor::{Heard, Wire};
 use super::ledger::Ledger;
 use super::sightings::Sightings;
+use super::wire::{Heard, Wire};
 use crate::{Gateway, Server, lock, note};
 
 const GRACE: Duration = Duration::from_secs(1);

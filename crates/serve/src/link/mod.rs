@@ -9,6 +9,7 @@ mod local;
 mod remote;
 mod sightings;
 mod switchboard;
+mod wire;
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};

@@ -9,8 +9,8 @@ use vetgate_identity::Upstream;
 use vetgate_mcp::{Message, Output};
 use vetgate_remote::{BridgeError, Carrier, Endpoint, Login};
 
-use super::actor::{Heard, Wire};
 use super::ledger::Ledger;
+use super::wire::{Heard, Wire};
 use crate::{Gateway, lock, note};
 
 type Told = tokio::sync::mpsc::Sender<Heard>;

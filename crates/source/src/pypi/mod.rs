@@ -5,6 +5,7 @@ mod checkout;
 mod code_map;
 mod install;
 mod metadata;
+mod pylock;
 mod python;
 mod resolve;
 mod snapshot;

@@ -8,11 +8,11 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Instant;
 
-use serde::Deserialize;
 use serde_json::json;
 use vetgate_model::{PackageRequest, Requirement};
 
 use super::metadata::Metadata;
+use super::pylock::packages_in;
 use super::tree::{Package, Tree, with_extras};
 use super::{build, in_range, index_options, is_name, python, specifiers, uv};
 use crate::error::shown;
@@ -24,32 +24,6 @@ use crate::{BuildNeed, Lock, Newest, Progress, SourceError, request, tool};
 pub(super) const MINORS: std::ops::RangeInclusive<u8> = 8..=15;
 /// The oldest on which the official MCP SDK runs.
 pub(super) const USUAL_OLDEST: u8 = 10;
-
-#[derive(Deserialize)]
-struct PyLock {
-    #[serde(default)]
-    packages: Vec<Entry>,
-}
-
-#[derive(Deserialize)]
-struct Entry {
-    name: String,
-    #[serde(default)]
-    version: String,
-    marker: Option<String>,
-    sdist: Option<Archive>,
-    #[serde(default)]
-    wheels: Vec<Archive>,
-}
-
-#[derive(Deserialize)]
-struct Archive {
-    name: Option<String>,
-    url: Option<String>,
-    path: Option<String>,
-    #[serde(default)]
-    hashes: BTreeMap<String, String>,
-}
 
 struct Resolver<'a> {
     request: &'a PackageRequest,
@@ -281,36 +255,5 @@ impl<'a> Resolver<'a> {
         let source = Source { version: Some(package.version.clone()), needs, extras };
         self.sources.insert(package.name.clone(), source);
         Ok(())
-    }
-}
-
-fn packages_in(pylock: &str) -> Result<Vec<Package>, String> {
-    let PyLock { packages } = toml_edit::de::from_str(pylock).map_err(|error| {
-        format!("uv's answer is no pylock.toml ({}); upgrade uv", shown(error.message()))
-    })?;
-    let package_of = |Entry { name, version, marker, sdist, wheels }| {
-        let archives = if wheels.is_empty() { Vec::from_iter(sdist) } else { wheels };
-        if archives.is_empty() {
-            return Err(format!(
-                "`{}` comes from git, a URL or a folder, and only registry packages can be pinned",
-                shown(&name)
-            ));
-        }
-        let sha256 = archives.into_iter().map(Archive::name_and_digest).collect();
-        let package = Package { name, version, marker, sha256 };
-        package.check().map(|()| package)
-    };
-    let mut packages = packages.into_iter().map(package_of).collect::<Result<Vec<_>, _>>()?;
-    packages.sort();
-    Ok(packages)
-}
-
-impl Archive {
-    fn name_and_digest(mut self) -> (String, String) {
-        let place = self.name.or(self.url).or(self.path).unwrap_or_default();
-        let path = place.split(['?', '#']).next().unwrap_or_default();
-        let name = path.rsplit('/').next().unwrap_or_default();
-        let name = name.replace("%2B", "+").replace("%2b", "+").replace("%21", "!");
-        (name, self.hashes.remove("sha256").unwrap_or_default().to_ascii_lowercase())
     }
 }
