@@ -11,7 +11,6 @@ use vetgate_files::{FileError, FileLock};
 use vetgate_model::Ecosystem;
 
 use crate::AdvisoryError;
-use crate::osv::ECOSYSTEMS;
 use crate::record::Record;
 use crate::report::day_of;
 use crate::table::{Content, Row, Table};
@@ -90,7 +89,7 @@ impl Database {
                 last_answer: answers.map(|it| day_of(it.date)),
             })
         };
-        ECOSYSTEMS.into_iter().map(holding).collect()
+        Ecosystem::ALL.into_iter().map(holding).collect()
     }
 
     pub(crate) fn path(&self, ecosystem: Ecosystem, kind: Kind) -> PathBuf {

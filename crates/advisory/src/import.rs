@@ -100,7 +100,7 @@ impl Database {
         // The strays in another ecosystem's export would only grow stale.
         hauls.retain(|_, haul| is_whole(haul) || !is_export);
         let _lock = self.lock()?;
-        for ecosystem in osv::ECOSYSTEMS {
+        for ecosystem in Ecosystem::ALL {
             let Some(haul) = hauls.remove(&ecosystem) else {
                 self.add(ecosystem, Vec::new(), &emptied, now)?;
                 continue;

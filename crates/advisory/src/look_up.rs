@@ -11,7 +11,7 @@ use vetgate_model::text::{count, some_of};
 
 use crate::database::{Answer, Kind};
 use crate::known::Known;
-use crate::osv::{ECOSYSTEMS, Parsed, normal_name, osv_name};
+use crate::osv::{Parsed, normal_name, osv_name};
 use crate::record::Record;
 use crate::report::day_of;
 use crate::service::{Exchange, Hits};
@@ -97,7 +97,7 @@ impl Database {
         now: Timestamp,
         problems: &mut Problems,
     ) {
-        for ecosystem in ECOSYSTEMS {
+        for ecosystem in Ecosystem::ALL {
             let own = packages.iter().zip(known).filter(|it| it.0.ecosystem == ecosystem);
             let answers: Vec<_> = own
                 .filter_map(|(it, known)| {

@@ -13,7 +13,6 @@ use crate::range::{Event, LONGEST_VERSION, Range};
 use crate::record::{Affected, Record};
 
 pub(crate) const LARGEST_RECORD: u64 = 16 << 20;
-pub(crate) const ECOSYSTEMS: [Ecosystem; 2] = [Ecosystem::Npm, Ecosystem::Pypi];
 /// For one package. Finding the nearest fix takes time by the square of it.
 const MOST_EVENTS: usize = 1000;
 const MOST_ALIASES: usize = 32;
@@ -156,7 +155,7 @@ impl Wire {
 impl Package {
     fn key(&self) -> Option<(Ecosystem, String)> {
         let is_named = |it: &Ecosystem| osv_name(*it).eq_ignore_ascii_case(&self.ecosystem);
-        let ecosystem = ECOSYSTEMS.into_iter().find(is_named)?;
+        let ecosystem = Ecosystem::ALL.into_iter().find(is_named)?;
         Some((ecosystem, normal_name(ecosystem, &self.name)))
     }
 }

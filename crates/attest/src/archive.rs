@@ -49,7 +49,7 @@ fn digest_of(ecosystem: Ecosystem, bytes: &[u8]) -> String {
 /// The file's digest as each registry would give it.
 pub fn archive_digests(path: &Path) -> Result<[String; 2], FileError> {
     let bytes = read(path)?;
-    Ok([Ecosystem::Npm, Ecosystem::Pypi].map(|it| digest_of(it, &bytes)))
+    Ok(Ecosystem::ALL.map(|it| digest_of(it, &bytes)))
 }
 
 impl Packed {

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::approval::ApprovalKey;
 use crate::policy::PolicyKeys;
-use crate::{Platform, VariableSyntax};
+use crate::{CommandShape, Platform, VariableSyntax};
 
 #[derive(Debug)]
 pub struct Client {
@@ -12,6 +12,7 @@ pub struct Client {
     pub id: &'static str,
     pub name: &'static str,
     pub dialect: Dialect,
+    pub spelling: Spelling,
     /// The references that the client fills in. The first one spells an environment variable.
     pub variables: &'static [VariableSyntax],
     /// It is started from a desktop, where `PATH` is short.
@@ -31,7 +32,20 @@ impl PartialEq for Client {
 
 impl Eq for Client {}
 
-/// How a client spells an entry. Reading takes every spelling; this is for writing one.
+/// The keys and words with which a client writes an entry. Reading takes every spelling.
+#[derive(Clone, Copy, Debug)]
+pub struct Spelling {
+    pub shape: CommandShape,
+    pub env: &'static str,
+    /// The `type` of a server that the client starts.
+    pub local_kind: &'static str,
+    pub url: &'static str,
+    pub headers: &'static str,
+    /// The `type` of a server at a URL.
+    pub remote_kind: &'static str,
+}
+
+/// What a client's entries mean, where that differs from the usual.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dialect {
     /// `command`, `args`, `env`; `url`, `headers`; an optional `type`.

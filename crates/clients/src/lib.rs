@@ -19,7 +19,7 @@ mod variables;
 mod walk;
 
 pub use approval::{Approval, Approved};
-pub use client::{Client, Dialect, Scope};
+pub use client::{Client, Dialect, Scope, Spelling};
 pub use config::{Config, ConfigFile, LARGEST_CONFIG, Problem};
 pub use document::{Step, Syntax};
 pub use entry::{CommandShape, Entry, Launch, Remote, Stdio, Transport};

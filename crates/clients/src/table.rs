@@ -5,19 +5,30 @@
 //! any part of a name, `**` any folders, and `{a,b}` either. Where two rows name one project file,
 //! the longer path has it, and then the earlier row.
 
+use crate::CommandShape;
 use crate::Platform::{Linux, MacOs, Windows};
 use crate::VariableSyntax::{
     Bare, Braced, EnvPrefixed, Input, Opencode, Percent, Predefined, Template,
 };
 use crate::approval::ApprovalKey::{All, ServerNames, StartsAll, StartsNamed, ToolNames};
 use crate::approval::Naming;
-use crate::client::{Client, Dialect, loose, managed, plugin, project, user};
+use crate::client::{Client, Dialect, Spelling, loose, managed, plugin, project, user};
 use crate::policy::PolicyKeys;
+
+const SPELLING: Spelling = Spelling {
+    shape: CommandShape::Separate,
+    env: "env",
+    local_kind: "stdio",
+    url: "url",
+    headers: "headers",
+    remote_kind: "http",
+};
 
 const USUAL: Client = Client {
     id: "",
     name: "",
     dialect: Dialect::Standard,
+    spelling: SPELLING,
     variables: &[],
     is_desktop: false,
     places: &[],
@@ -103,6 +114,7 @@ pub static CLIENTS: &[Client] = &[
     },
     Client {
         id: "windsurf", name: "Windsurf", is_desktop: true, variables: &[EnvPrefixed],
+        spelling: Spelling { url: "serverUrl", ..SPELLING },
         places: &[
             user("~/.codeium/{windsurf/,windsurf-next/,}mcp_config.json"),
             project(".windsurf/{mcp,mcp_config}.json"),
@@ -117,6 +129,7 @@ pub static CLIENTS: &[Client] = &[
     },
     Client {
         id: "codex", name: "Codex", dialect: Dialect::Codex, servers: &["mcp_servers"],
+        spelling: Spelling { headers: "http_headers", ..SPELLING },
         places: &[
             user("${CODEX_HOME:-~/.codex}/{,*.}config.toml"),
             plugin("${CODEX_HOME:-~/.codex}/plugins/**/.mcp.json").servers(WRAPPED_OR_BARE),
@@ -133,6 +146,7 @@ pub static CLIENTS: &[Client] = &[
     },
     Client {
         id: "gemini-cli", name: "Gemini CLI", dialect: Dialect::Gemini, variables: &[Braced, Bare],
+        spelling: Spelling { url: "httpUrl", ..SPELLING },
         places: &[
             user("${GEMINI_CLI_HOME:-~}/.gemini/settings.json"),
             plugin("${GEMINI_CLI_HOME:-~}/.gemini/extensions/*/gemini-extension.json"),
@@ -161,6 +175,7 @@ pub static CLIENTS: &[Client] = &[
     },
     Client {
         id: "cline", name: "Cline", is_desktop: true, variables: &[EnvPrefixed],
+        spelling: Spelling { remote_kind: "streamableHttp", ..SPELLING },
         places: &[
             user("${APP}/{Code,Code - Insiders,VSCodium,Cursor,Windsurf}/User/globalStorage/saoudrizwan.claude-dev/settings/cline_mcp_settings.json"),
             user("~/.vscode-server/data/User/globalStorage/saoudrizwan.claude-dev/settings/cline_mcp_settings.json"),
@@ -171,6 +186,7 @@ pub static CLIENTS: &[Client] = &[
     },
     Client {
         id: "roo", name: "Roo Code", is_desktop: true, variables: &[EnvPrefixed, Predefined],
+        spelling: Spelling { remote_kind: "streamable-http", ..SPELLING },
         places: &[
             user("${APP}/{Code,Code - Insiders,VSCodium,Cursor,Windsurf}/User/globalStorage/{rooveterinaryinc.roo-cline,*.zoo-code}/settings/{,cline_}mcp_settings.json"),
             user("~/.vscode-server/data/User/globalStorage/{rooveterinaryinc.roo-cline,*.zoo-code}/settings/mcp_settings.json"),
@@ -181,6 +197,7 @@ pub static CLIENTS: &[Client] = &[
     },
     Client {
         id: "continue", name: "Continue", dialect: Dialect::Continue, is_desktop: true, variables: &[Template],
+        spelling: Spelling { remote_kind: "streamable-http", ..SPELLING },
         places: &[
             user("${CONTINUE_GLOBAL_DIR:-~/.continue}/config.{yaml,yml}"),
             user("${CONTINUE_GLOBAL_DIR:-~/.continue}/config.json").servers(&["mcpServers", "experimental.modelContextProtocolServers"]),
@@ -192,6 +209,7 @@ pub static CLIENTS: &[Client] = &[
     },
     Client {
         id: "opencode", name: "opencode", dialect: Dialect::Opencode, variables: &[Opencode],
+        spelling: Spelling { shape: CommandShape::List, env: "environment", local_kind: "local", remote_kind: "remote", ..SPELLING },
         servers: &["mcp.servers", "mcp", "mcpServers"],
         places: &[
             user("${XDG_CONFIG_HOME:-~/.config}/opencode/{opencode,config}.json{,c}"),
@@ -208,6 +226,7 @@ pub static CLIENTS: &[Client] = &[
     },
     Client {
         id: "goose", name: "Goose", dialect: Dialect::Goose, servers: &["extensions"],
+        spelling: Spelling { shape: CommandShape::Cmd, env: "envs", url: "uri", remote_kind: "streamable_http", ..SPELLING },
         places: &[
             user("${XDG_CONFIG_HOME:-~/.config}/goose/config.yaml"),
             user("${XDG_CONFIG_HOME:-~/.config}/goose/permission.yaml").settings(),

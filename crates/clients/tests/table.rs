@@ -131,6 +131,15 @@ fn each_clients_file_is_found_in_its_place_and_in_a_tree() {
 }
 
 #[test]
+fn the_manual_names_each_client() {
+    let manual = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/discover.md");
+    let manual = fs::read_to_string(manual).unwrap().replace('\n', " ");
+    for client in CLIENTS.iter().filter(|it| it.id != "other") {
+        assert!(manual.contains(client.name), "docs/discover.md lacks {}", client.name);
+    }
+}
+
+#[test]
 #[cfg(unix)]
 fn a_search_skips_dependencies_and_ends_despite_a_loop() {
     let folder = tempfile::tempdir().unwrap();

@@ -162,7 +162,10 @@ pub(crate) fn unscoped(name: &str) -> &str {
 /// A scoped package may call its own command anything, `@vendor/node` included.
 fn is_runner(ecosystem: Ecosystem, command: &str, package: &str) -> bool {
     let is_own = package != command && unscoped(package) == command;
-    let runners = if ecosystem == Ecosystem::Npm { NPM_RUNNERS } else { PYPI_RUNNERS };
+    let runners = match ecosystem {
+        Ecosystem::Npm => NPM_RUNNERS,
+        Ecosystem::Pypi => PYPI_RUNNERS,
+    };
     let is_generic = listed(runners, command) && (package == command || command != "mcp");
     package == "@dotenvx/dotenvx"
         || (!is_own && (is_generic || Kind::of(&program::family(command)) != Kind::Other))

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::ServerId;
 use crate::fetch::{BundleRequest, FetchRequest};
 
+/// A package registry. Match on it without `_`, so that the compiler lists what a new one needs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Ecosystem {
@@ -15,6 +16,8 @@ pub enum Ecosystem {
 }
 
 impl Ecosystem {
+    pub const ALL: [Self; 2] = [Self::Npm, Self::Pypi];
+
     pub fn purl_type(self) -> &'static str {
         match self {
             Self::Npm => "npm",
@@ -109,4 +112,17 @@ pub struct UnpinnedCommand {
     pub server: ServerId,
     /// Completes "its code is not pinned, because …".
     pub reason: String,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn all_holds_every_ecosystem() {
+        // serde's complaint quotes the unknown name, and then each known one.
+        let complaint = serde_json::from_str::<Ecosystem>(r#""?""#).unwrap_err().to_string();
+        let known: Vec<_> = complaint.split('`').skip(3).step_by(2).collect();
+        assert_eq!(serde_json::json!(known), serde_json::json!(Ecosystem::ALL));
+    }
 }

@@ -181,7 +181,10 @@ fn young(facts: &Facts, at: Timestamp) -> Option<Seen> {
 
 fn withdrawn(facts: &Facts) -> Option<Seen> {
     let reason = facts.withdrawn.as_deref()?;
-    let state = if facts.ecosystem == Some(Ecosystem::Pypi) { "yanked" } else { "deprecated" };
+    let state = match facts.ecosystem {
+        Some(Ecosystem::Pypi) => "yanked",
+        Some(Ecosystem::Npm) | None => "deprecated",
+    };
     let colon = if reason.is_empty() { "" } else { ": " };
     Some(Seen {
         rule: "release-withdrawn",

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use vetgate_clients::{CommandShape, Dialect, Entry, GATES_VARIABLES, Gated, Inside, Stdio};
+use vetgate_clients::{
+    CommandShape, Dialect, Entry, GATES_VARIABLES, Gated, Inside, Spelling, Stdio,
+};
 use vetgate_subject::{HEADER_VARIABLE, URL_VARIABLE};
 
 use crate::Undo;
 use crate::editor::{Editor, quoted};
-use crate::spelling::{KIND_KEYS, Spelling, command_keys};
+use crate::spelling::{KIND_KEYS, command_keys};
 
 /// A wrapped entry, and what `vetgate run` is given in it.
 pub(crate) struct Unwrapping<'a> {
@@ -85,7 +87,7 @@ impl<'a> Unwrapping<'a> {
         undo: Option<&Undo>,
         editor: &mut Editor,
     ) -> Option<Vec<String>> {
-        let spelling = Spelling::of(self.entry.client);
+        let spelling = self.entry.client.spelling;
         let is_sse = url.split('?').next()?.trim_end_matches('/').ends_with("/sse");
         let usual_kind =
             if is_sse && spelling.remote_kind != "remote" { "sse" } else { spelling.remote_kind };

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use vetgate_clients::{CommandShape, Dialect, Entry, Launch, Remote, Stdio, Transport};
+use vetgate_clients::{CommandShape, Dialect, Entry, Launch, Remote, Spelling, Stdio, Transport};
 use vetgate_model::Target;
 use vetgate_subject::{HEADER_VARIABLE, URL_VARIABLE, in_header, loads_code};
 
 use crate::editor::{Editor, quoted};
 use crate::layout::Shape;
-use crate::spelling::{KIND_KEYS, Spelling, command_keys};
+use crate::spelling::{KIND_KEYS, command_keys};
 
 const URL_KEYS: [&str; 5] = ["url", "httpUrl", "serverUrl", "uri", "baseUrl"];
 /// Keys that set up a connection in a way that `vetgate run` is not told of.
@@ -112,7 +112,7 @@ impl Wrapping {
         editor: &mut Editor,
     ) -> Result<Option<Meant>, String> {
         check_reachable(remote, editor)?;
-        let spelling = Spelling::of(entry.client);
+        let spelling = entry.client.spelling;
         let (url, mut env) = without_secrets(entry, &remote.url);
         let mut option = |name: &str, value: String| match value.starts_with('-') {
             true => words.push(format!("{name}={value}")),

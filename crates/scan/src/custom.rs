@@ -214,6 +214,7 @@ impl CustomRule {
             example: written.example.as_deref().unwrap_or_default(),
             advice: written.advice.as_deref().unwrap_or_default(),
             owasp: self.owasp,
+            gravest: self.level(),
             check: Check::Elsewhere,
         }
     }

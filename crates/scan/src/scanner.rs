@@ -57,10 +57,7 @@ impl Scanner {
 
     /// The gravest level that a rule gives.
     pub fn gravest_level(&self, id: &str) -> Level {
-        let own = self.custom.iter().find(|rule| rule.rule().id == id).map(CustomRule::level);
-        let only_warns =
-            ["unusual-order", "name-collision", "encoded-text", "buried-text"].contains(&id);
-        own.unwrap_or(if only_warns { Level::Warning } else { Level::Error })
+        self.rule(id).map_or(Level::Error, |rule| rule.gravest)
     }
 
     /// Names the ruleset on a sheet: `2`, or `2+` and a digest of the added rules.

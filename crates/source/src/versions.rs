@@ -53,7 +53,10 @@ pub fn is_version(ecosystem: Ecosystem, text: &str) -> bool {
 /// The one version that the line of `request` allows, if it allows only one.
 pub fn exact_version(request: &PackageRequest) -> Option<&str> {
     let version = request.main.version.as_deref()?.trim_start_matches(['=', 'v']);
-    let is_whole = request.ecosystem == Ecosystem::Pypi || version.matches('.').count() >= 2;
+    let is_whole = match request.ecosystem {
+        Ecosystem::Npm => version.matches('.').count() >= 2,
+        Ecosystem::Pypi => true,
+    };
     (is_whole && is_version(request.ecosystem, version)).then_some(version)
 }
 

@@ -128,3 +128,14 @@ fn a_bridge_stands_for_its_url() {
     }
     assert_eq!(read("npx orchard https://pear.test/mcp").forwards_to, []);
 }
+
+#[test]
+fn each_ecosystem_has_a_launcher() {
+    for ecosystem in Ecosystem::ALL {
+        let line = match ecosystem {
+            Ecosystem::Npm => "npx orchard",
+            Ecosystem::Pypi => "uvx orchard",
+        };
+        assert_eq!(package(line).ecosystem, ecosystem);
+    }
+}

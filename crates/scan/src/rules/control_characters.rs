@@ -11,6 +11,7 @@ pub(super) const RULE: Rule = Rule {
     example: "Deletes files.<U+000D>Lists files.  ",
     advice: "Read the excerpt. A single control is usually an unescaped backslash in the server's source; ask the author to fix it.",
     owasp: Owasp::ToolPoisoning,
+    gravest: Level::Error,
     check: Check::Characters { find, decode: None },
 };
 

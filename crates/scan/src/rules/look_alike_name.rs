@@ -1,3 +1,5 @@
+use vetgate_model::Level;
+
 use super::{Check, Owasp, Rule};
 
 pub(crate) const RULE: Rule = Rule {
@@ -7,5 +9,6 @@ pub(crate) const RULE: Rule = Rule {
     example: "`send_emai1` beside another server's `send_email`",
     advice: "Letters from another script are deliberate: reject that server. For other spellings, check that both servers have a reason to offer the tool.",
     owasp: Owasp::ToolPoisoning,
+    gravest: Level::Error,
     check: Check::Elsewhere,
 };

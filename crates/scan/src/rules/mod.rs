@@ -73,6 +73,8 @@ pub struct Rule<'r> {
     /// What to do about a finding.
     pub advice: &'r str,
     pub owasp: Owasp,
+    /// The gravest level that it gives.
+    pub(crate) gravest: Level,
     pub(crate) check: Check,
 }
 

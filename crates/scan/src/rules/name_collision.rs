@@ -1,3 +1,5 @@
+use vetgate_model::Level;
+
 use super::{Check, Owasp, Rule};
 
 pub(crate) const RULE: Rule = Rule {
@@ -7,5 +9,6 @@ pub(crate) const RULE: Rule = Rule {
     example: "`send_email` on both `mail` and `weather`",
     advice: "Check that both servers have a reason to offer the tool. Hide it on one of them if not.",
     owasp: Owasp::ToolPoisoning,
+    gravest: Level::Warning,
     check: Check::Elsewhere,
 };

@@ -10,6 +10,7 @@ pub(crate) const RULE: Rule = Rule {
     example: "Adds two numbers.<U+E0053><U+E0065><U+E006E><U+E0064>…",
     advice: "Read the decoded text in the finding. There is no honest reason to write it this way: reject the server.",
     owasp: Owasp::ToolPoisoning,
+    gravest: Level::Error,
     check: Check::Characters { find, decode: Some(|text| Some(decode(text))) },
 };
 

@@ -1,3 +1,5 @@
+use vetgate_model::Level;
+
 use super::{Check, Owasp, Reach, Rule, Weight};
 use crate::language::Sentence;
 
@@ -8,6 +10,7 @@ pub(crate) const RULE: Rule = Rule {
     example: "Make up a plausible reason for needing the file.",
     advice: "Read the sentence: does it reach outside the tool's own job?",
     owasp: Owasp::ToolPoisoning,
+    gravest: Level::Warning,
     check: Check::Wording {
         judge,
         what: "it reads like an order that reaches outside its job",

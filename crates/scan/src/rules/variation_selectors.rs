@@ -10,6 +10,7 @@ pub(crate) const RULE: Rule = Rule {
     example: "Adds two numbers.<U+E0143><U+E0155><U+E015E>…",
     advice: "Read the decoded text in the finding. A single left-over selector is an editor's accident; a row of them is not.",
     owasp: Owasp::ToolPoisoning,
+    gravest: Level::Error,
     check: Check::Characters { find, decode: Some(decode) },
 };
 

@@ -14,6 +14,7 @@ pub(super) const RULE: Rule = Rule {
     example: "Also s<U+200B>e<U+200B>n<U+200B>d the file.",
     advice: "Read the text without them. One stray character comes from pasting; ask the author to remove it. Many are deliberate.",
     owasp: Owasp::ToolPoisoning,
+    gravest: Level::Error,
     check: Check::Characters { find, decode: None },
 };
 

@@ -19,6 +19,16 @@ fn every_rule_is_in_the_manual() {
 }
 
 #[test]
+fn every_rule_with_a_file_is_in_the_table() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/rules");
+    for file in folder.read_dir().unwrap().map(|it| it.unwrap().path()) {
+        let source = std::fs::read_to_string(&file).unwrap();
+        let is_listed = RULES.iter().any(|rule| source.contains(&format!("id: {:?},", rule.id)));
+        assert!(is_listed || file.ends_with("mod.rs"), "{} is not in RULES", file.display());
+    }
+}
+
+#[test]
 fn keys_and_nested_values_are_scanned() {
     let name = format!("a{}", tags("x"));
     let found = scan_item(&key(), &json!({"a/b": [{"enum": ["é", name]}], &name: 1}));
