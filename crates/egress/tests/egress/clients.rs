@@ -25,6 +25,7 @@ require('http').request(`http://${PROXY}`, { method: 'CONNECT', path: TARGET }).
   require('https').get(options, reply => reply.pipe(process.stdout));
 }).end();";
 
+#[cfg(target_os = "linux")]
 const GO: &str = r#"package main
 import ("io"; "net/http"; "net/url"; "os")
 func main() {
@@ -81,13 +82,18 @@ fn node() {
     is_brokered(&["node", "-e", NODE]);
 }
 
+/// Elsewhere, Go takes no authority from `SSL_CERT_FILE`.
 #[test]
-#[ignore = "needs Go"]
+#[cfg(target_os = "linux")]
 fn go() {
     let folder = tempfile::tempdir().unwrap();
-    let source = folder.path().join("main.go");
-    std::fs::write(&source, GO).unwrap();
-    is_brokered(&["go", "run", source.to_str().unwrap()]);
+    std::fs::write(folder.path().join("main.go"), GO).unwrap();
+    let mut build = Command::new("go");
+    build.args(["build", "-o", "client", "main.go"]).current_dir(&folder);
+    build.env("GOCACHE", std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("go"));
+    let output = build.output().unwrap_or_else(|why| panic!("go: {why}; run scripts/setup"));
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    is_brokered(&[folder.path().join("client").to_str().unwrap()]);
 }
 
 #[test]
