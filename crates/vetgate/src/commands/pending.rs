@@ -31,6 +31,7 @@ enum Action {
     List(Output),
     /// Show one call, with all its arguments
     Show {
+        /// It can be left out where only one call waits
         id: Option<String>,
         #[command(flatten)]
         output: Output,
@@ -47,6 +48,7 @@ enum Action {
     },
     /// Turn one call down
     Deny {
+        /// It can be left out where only one call waits
         id: Option<String>,
         /// Every call that waits
         #[arg(long, conflicts_with = "id")]

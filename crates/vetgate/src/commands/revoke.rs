@@ -17,7 +17,7 @@ pub(crate) struct Revoke {
     #[command(flatten)]
     server: Server,
     /// Why, for whoever is refused
-    #[arg(long, value_name = "TEXT", default_value = "no reason was given")]
+    #[arg(long, value_name = "TEXT", alias = "evidence", default_value = "no reason was given")]
     reason: String,
     /// Lift the revocation or rejection that blocks the server
     #[arg(long)]

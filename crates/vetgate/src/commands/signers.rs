@@ -39,6 +39,7 @@ enum Action {
     },
     /// Stop trusting a key. The sheets that it signed no longer count
     Remove {
+        /// The key, as `vetgate signers` lists it
         #[arg(value_name = "NAME|FINGERPRINT")]
         signer: String,
     },

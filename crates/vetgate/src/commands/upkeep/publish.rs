@@ -16,7 +16,7 @@ use crate::{Answer, console};
 #[derive(Args)]
 pub(super) struct Publish {
     /// The bundle to write; its signature is FILE.sig [default: dist/NAME.json in the list]
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, short, alias = "output", value_name = "FILE")]
     out: Option<PathBuf>,
     /// Published in the bundle [default: your name, without any e-mail domain]
     #[arg(long, value_name = "NAME")]
