@@ -86,9 +86,17 @@ fn keeping_and_installing_a_trust_list() {
     let composed = |sweep| Sweep { has_steps: true, then: Some("upkeep compose"), ..sweep };
     composed(Sweep::of("upkeep init acme --first-party Acme --owner acme", &["upkeep lint"]))
         .run(&world);
-    Sweep::of("upkeep publish --yes", &[]).run(&world);
-    Sweep::of("trust update dist/acme.json --yes", &["trust check acme/tool"]).run(&world);
     composed(Sweep::of("upkeep revoke pear-labs --reason malware", &[])).run(&world);
+    let (today, owner) =
+        (jiff::Timestamp::now().strftime("%F").to_string(), json!({ "kind": "person" }));
+    let seen = json!({ "checked": today, "owner": owner, "repositories": {}, "packages": {} });
+    world.write(
+        "facts.json",
+        &json!({ "version": 1, "publishers": { "pear-labs": seen } }).to_string(),
+    );
+    world.ok("upkeep compose");
+    Sweep::of("upkeep publish --yes", &[]).run(&world);
+    Sweep::of("trust update dist/acme.json --yes", &["trust check pear-labs/tool"]).run(&world);
 }
 
 #[test]
@@ -128,7 +136,7 @@ fn protecting_and_unprotecting() {
     let config = json!({ "mcpServers": { "demo": entry } }).to_string();
     let path = world.write(world.home.join(".cursor/mcp.json"), &config);
 
-    let (shown_by, may_leave) = (&["discover --format json"], &["/secrets/", "wrapped.json"]);
+    let (shown_by, may_leave) = (STATUS, &["/secrets/", "wrapped.json"]);
     let sweep = |line| Sweep { may_leave, ..sparing_the_store(Sweep::of(line, shown_by)) };
     let settled = format!("settle {}", path.parent().unwrap().display());
     let includes = &[settled.as_str()];
