@@ -1,6 +1,6 @@
 //! Gathering the evidence: a trial of the server, and beside it an inquiry into its code.
 
-use vetgate_model::{Digest, Provenance, Verdict};
+use vetgate_model::{Decision, Digest, Outcome, Provenance, Verdict};
 use vetgate_source::{Lock, Progress};
 use vetgate_state::{Located, Records, Workspace};
 use vetgate_subject::Candidate;
@@ -9,6 +9,9 @@ use crate::baseline::to_compare_with;
 use crate::inquiry::Matter;
 use crate::trial::{Depth, Trial};
 use crate::{Draft, Inquiry, Options, ReviewError, joined, permissions};
+
+const STEPS_BEFORE_STAGING: usize = 4;
+const REJECTED: &str = "an earlier step rejected the server then, so review it again";
 
 pub struct Examined {
     pub draft: Draft,
@@ -30,16 +33,31 @@ pub fn review(
     let trial = Trial { workspace, candidate, records, options, progress };
     let (code, earlier) = trial.obtain()?;
     let previous = to_compare_with(candidate, records, &code.artifact, running);
-    let (mut draft, inquiry) = std::thread::scope(|scope| {
+    let decisions = workspace.decisions(&candidate.server, records)?;
+    let mut draft = std::thread::scope(|scope| {
         let matter = Matter { workspace, located, records, code: &code, previous };
         let inquiry = scope.spawn(move || Inquiry::make(matter));
-        let draft = trial.start(&code, earlier.as_ref(), previous, Depth::Calls);
-        if draft.is_ok() && !inquiry.is_finished() {
-            progress("Checking its code, its release and advisories");
-        }
-        let inquiry = joined(inquiry);
-        draft.and_then(|draft| Ok((draft, inquiry?)))
+        trial.start(&code, earlier.as_ref(), previous, |draft| {
+            if !inquiry.is_finished() {
+                progress("Checking its code, its release and advisories");
+            }
+            take_in(draft, joined(inquiry)?);
+            if !is_rejected_before_staging(draft, &decisions) {
+                return Ok(Depth::Calls);
+            }
+            draft.evidence.not_staged = Some(REJECTED.to_owned());
+            Ok(Depth::Lists)
+        })
     })?;
+    let approved = previous.filter(|sheet| sheet.outcome.verdict == Verdict::Connect);
+    let permissions = approved.map(|sheet| permissions::since(sheet, &draft)).unwrap_or_default();
+    if let Some(previous) = &mut draft.evidence.previous {
+        previous.permissions = permissions;
+    }
+    Ok(Examined { draft, lock: code.lock })
+}
+
+fn take_in(draft: &mut Draft, inquiry: Inquiry) {
     if let Some(attested) = inquiry.origin.attested() {
         let (repository, commit) =
             (format!("https://{}", attested.repository), attested.commit.clone());
@@ -47,12 +65,13 @@ pub fn review(
     }
     draft.provenance.confirmed |= inquiry.origin.is_proven();
     draft.evidence.inquiry = inquiry;
-    let approved = previous.filter(|sheet| sheet.outcome.verdict == Verdict::Connect);
-    let permissions = approved.map(|sheet| permissions::since(sheet, &draft)).unwrap_or_default();
-    if let Some(previous) = &mut draft.evidence.previous {
-        previous.permissions = permissions;
-    }
-    Ok(Examined { draft, lock: code.lock })
+}
+
+/// Step 5 is left out, since it rests on staging.
+fn is_rejected_before_staging(draft: &Draft, decisions: &[Decision]) -> bool {
+    let mut steps = draft.automatic_steps(decisions);
+    steps.truncate(STEPS_BEFORE_STAGING);
+    Outcome::of(&steps).verdict == Verdict::Reject
 }
 
 /// As [`review`], without the static checks: for those who need only what the server lists.

@@ -44,7 +44,7 @@ impl Trial<'_> {
     pub(crate) fn run(&self, depth: Depth) -> Result<Examined, ReviewError> {
         let (code, earlier) = self.obtain()?;
         let previous = to_compare_with(self.candidate, self.records, &code.artifact, None);
-        let draft = self.start(&code, earlier.as_ref(), previous, depth)?;
+        let draft = self.start(&code, earlier.as_ref(), previous, |_| Ok(depth))?;
         Ok(Examined { draft, lock: code.lock })
     }
 
@@ -70,12 +70,13 @@ impl Trial<'_> {
         Ok((workspace.obtain(candidate, records, reuse, progress)?, earlier))
     }
 
+    /// `decide` sees the draft once the server has listed, and says whether its tools are called.
     pub(crate) fn start(
         &self,
         code: &Obtained,
         earlier: Option<&Subject>,
         previous: Option<&Sheet>,
-        depth: Depth,
+        decide: impl FnOnce(&mut Draft) -> Result<Depth, ReviewError>,
     ) -> Result<Draft, ReviewError> {
         let Self { workspace, candidate, records, options, progress } = *self;
         let known = earlier.or(previous.map(|sheet| &sheet.subject)).map(|it| &it.surface);
@@ -103,17 +104,10 @@ impl Trial<'_> {
         let mut added_findings = scanner.scan_surface(&observed.surface);
         let built_in = vetgate_scan::Scanner::new().scan_surface(&observed.surface);
         added_findings.retain(|it| !built_in.contains(it));
-        let (declared, calls) =
-            (Declared::of(&stage), depth == Depth::Calls && not_started.is_none());
-        if calls && (candidate.remote().is_none() || options.scenario.is_some()) {
-            progress("Calling its tools in staging");
-        }
-        let staged =
-            calls.then(|| stage_calls(&stage, &declared, &mut observed, &scanner)).transpose()?;
-        let auth = calls.then(|| review_auth(&stage, &observed.surface)).transpose()?.flatten();
+        let (declared, was_started) = (Declared::of(&stage), not_started.is_none());
         let now = Timestamp::now();
         let at = records.next_time(now);
-        Ok(Draft {
+        let mut draft = Draft {
             replaces: None,
             version: DRAFT_VERSION,
             at,
@@ -126,25 +120,38 @@ impl Trial<'_> {
             },
             conditions: Conditions {
                 ruleset: Some(scanner.version()),
-                ..conditions(&stage, code, not_started.is_none())
+                ..conditions(&stage, code, was_started)
             },
             evidence: Evidence {
                 not_started,
                 declared,
-                not_staged: staged.as_ref().and_then(|it| it.as_ref().err().cloned()),
-                staging: staged.and_then(Result::ok),
-                auth,
+                not_staged: None,
+                staging: None,
+                auth: None,
                 added_findings,
-                noise: observed.noise,
-                left_out: observed.left_out,
+                noise: observed.noise.clone(),
+                left_out: observed.left_out.clone(),
                 skipped_builds: code.skipped.iter().map(|need| need.package.clone()).collect(),
                 previous: previous.map(|sheet| compare(sheet, &observed.surface)),
                 publisher: Some(publisher),
                 inquiry: Inquiry::default(),
             },
-            greeting: observed.greeting,
-            subject: subject_of(candidate, code.artifact.clone(), observed.surface),
-        })
+            greeting: observed.greeting.clone(),
+            subject: subject_of(candidate, code.artifact.clone(), observed.surface.clone()),
+        };
+        if decide(&mut draft)? == Depth::Calls && was_started {
+            if candidate.remote().is_none() || options.scenario.is_some() {
+                progress("Calling its tools in staging");
+            }
+            let evidence = &mut draft.evidence;
+            match stage_calls(&stage, &evidence.declared, &mut observed, &scanner)? {
+                Ok(staging) => evidence.staging = Some(staging),
+                Err(why) => evidence.not_staged = Some(why),
+            }
+            evidence.auth = review_auth(&stage, &observed.surface)?;
+            evidence.noise = observed.noise;
+        }
+        Ok(draft)
     }
 }
 

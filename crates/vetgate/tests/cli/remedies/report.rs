@@ -51,7 +51,7 @@ fn hostile_text_stays_text_and_no_request_leaves() {
     let [rejected, forged] = shown(&world, &outside, [&rejected, &forged]);
     rejected["summary"].says("REJECT Unsigned draft").says("should not be used");
     rejected["text"].says("</title></style></code></pre>").says("<U+202E>gpj<U+001B>[2J<U+200B>");
-    rejected["text"].says("finding in step 4").says("WWW…").never_says("Not staged");
+    rejected["text"].says("finding in step 4").says("WWW…").says("Not staged");
     forged["summary"].says("CONNECT Not verified").says("It only claims").never_says("is approved");
     forged["text"].says("<script>alert(2)</script>").says("verify SHEET.json").never_says("$(id)");
 }
