@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use vetgate_fuzz::{Mutator, TARGETS, Target};
 
-const CHANGED_INPUTS: u64 = 150;
+const CHANGED_INPUTS: u64 = 500;
 
 #[cfg(test)]
 fn listed(folder: impl AsRef<Path>) -> Vec<PathBuf> {

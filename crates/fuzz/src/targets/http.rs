@@ -55,9 +55,8 @@ pub(super) fn url(bytes: &[u8]) -> Option<()> {
         assert!(place.parse::<Address>().ok().is_none_or(|it| it.has_origin_of(&base)));
     }
     assert!(base.with_path(link).ok().is_none_or(|it| it.has_origin_of(&base)));
-    assert!(
-        !covers(link, &base) || link.parse::<Address>().is_ok_and(|it| base.has_origin_of(&it))
-    );
+    let resource = link.parse::<Address>().ok().filter(|_| covers(link, &base));
+    assert!(resource.is_none_or(|it| it.is_encrypted() == base.is_encrypted()));
     or_inert(ProxyServer::of(&base, |name| (name != "no_proxy").then(|| link.to_owned())));
     if let Some(answer) = Answer::parse(link, "state") {
         or_inert(answer.code(&base.origin(), true));

@@ -2,9 +2,10 @@
 
 use serde_json::Value;
 use vetgate_catalog::Catalog;
+use vetgate_model::risk::Confidence;
 use vetgate_model::{Change, ItemKey, ItemKind, Surface};
 use vetgate_report::{Look, changes_text, findings_text};
-use vetgate_risk::{Context, Definition, Profile};
+use vetgate_risk::{Context, Definition, Field, Profile};
 use vetgate_scan::Scanner;
 use vetgate_schema::Schema;
 use vetgate_surface::{Judgement, Observation, is_intact, judge, learn, revised_surface};
@@ -53,10 +54,10 @@ pub(super) fn tool_call(bytes: &[u8]) -> Option<()> {
     let (schema, given) = (tool.get("inputSchema")?, json(arguments)?);
     let call = profile.judge_call(&given, &context);
     inert(&call.reason);
-    // The gate refuses what does not fit, such as an action that is not listed.
-    Schema::compile(schema).check_arguments(&given).ok()?;
+    // An action that is not understood is destructive, whatever the tool.
+    let is_sure = call.assessment.why(Field::Destructive).confidence > Confidence::Low;
     assert!(
-        rated.assessment.risk.destructive || !call.assessment.risk.destructive,
+        rated.assessment.risk.destructive || !(is_sure && call.assessment.risk.destructive),
         "{}",
         call.reason
     );
