@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
-"""Checks the Markdown files' relative links and anchors, and the tests that docs/standards.md names.
+"""Checks the Markdown files' relative links and anchors, and what two pages say of the code.
 
+Those are the tests that docs/standards.md names, and the order of crates in docs/architecture.md.
 It reads only files: nothing is built, and no link to another site is followed.
 """
 
@@ -15,6 +16,7 @@ from urllib.parse import unquote, urlsplit
 
 ROOT = Path(__file__).resolve().parents[1]
 STANDARDS = ROOT / "docs/standards.md"
+ARCHITECTURE = ROOT / "docs/architecture.md"
 
 FENCE = re.compile(r"\s*(`{3,}|~{3,})(.*)")
 CODE_SPAN = re.compile(r"(`+).+?\1")
@@ -26,6 +28,9 @@ LINK = re.compile(
     r"""|\b(?:href|src)="([^"]+)\""""
 )
 NAMED_TEST = re.compile(r"`([^`\s]*?)::([^`\s]*)`")
+CRATE_ROW = re.compile(r"^\|[^|]*\| `(\w+)` \|", re.MULTILINE)
+DEV_DEPENDENCIES = re.compile(r"^\[.*dev-dependencies\]\n(?:[^\[\n].*\n|\n)*", re.MULTILINE)
+OWN_DEPENDENCY = re.compile(r"^vetgate-(\w+)", re.MULTILINE)
 
 
 @cache
@@ -94,6 +99,19 @@ def test_fault(path: str, function: str) -> str | None:
     return "that test is ignored" if "#[ignore" in found[1] else None
 
 
+def layer_faults() -> Iterator[str]:
+    """The table has every crate, each below all that it uses."""
+    listed = CRATE_ROW.findall(ARCHITECTURE.read_text(encoding="utf-8"))
+    manifests = {path.parent.name: path for path in ROOT.glob("crates/*/Cargo.toml")}
+    for name in sorted(manifests.keys() ^ set(listed)):
+        yield f"{name} is not both a row of the table and a crate"
+    for place, name in enumerate(listed):
+        manifest = manifests[name].read_text(encoding="utf-8") if name in manifests else ""
+        for used in OWN_DEPENDENCY.findall(DEV_DEPENDENCIES.sub("", manifest)):
+            if used not in listed[:place]:
+                yield f"{name} uses {used}, which is not above it"
+
+
 def main() -> int:
     links = [
         (page, number, next(filter(None, groups)))
@@ -116,6 +134,7 @@ def main() -> int:
         for number, path, function in tests
         if (fault := test_fault(path, function))
     ]
+    faults += [f"{ARCHITECTURE.relative_to(ROOT)}: {fault}" for fault in layer_faults()]
     if not tests:
         faults.append(f"{STANDARDS.relative_to(ROOT)}: it names no test")
     for fault in faults:
