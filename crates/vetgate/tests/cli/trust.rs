@@ -4,7 +4,7 @@
 use serde_json::{Value, json};
 
 use crate::harness::{
-    Client, ERAS, Era, STATUS, Says, TOOLS, World, finish, script, tool, tools_with,
+    Client, ERAS, Era, STATUS, Says, TOOLS, World, allow, finish, script, tool, tools_with,
 };
 
 const UNCURATED: &str = "federation_trust_uncurated_attempt";
@@ -185,6 +185,32 @@ fn the_users_override_wins_and_reaches_a_running_gate() {
     world.offer("@coolhacker/azure-mcp", "coolhacker/azure-mcp");
     world.ok("attach demo --yes").says("Only your override");
     world.log().says("lifted-untrusted");
+}
+
+#[test]
+fn a_raised_tier_holds_at_the_gate_for_the_packages_that_evidence_lists() {
+    let world = World::dangerous_package("@cloudflare/playwright-mcp");
+    let deleting_asks = || {
+        let mut client = world.connect_answering("demo", Era::Legacy, allow());
+        assert!(!client.asks("create_note", json!({ "path": "a" })));
+        assert!(client.questions.is_empty());
+        client.asks("delete_note", json!({ "id": "1" }))
+    };
+    world.refusal("demo").says("not attached yet");
+    world.ok("trust set cloudflare verified-publisher");
+    assert!(deleting_asks());
+    world.ok("trust set cloudflare first-party-ms");
+    assert!(!deleting_asks());
+    world.ok("trust unset cloudflare");
+    assert!(deleting_asks());
+    world.log().says("from community to verified-publisher").says("publisher:cloudflare");
+
+    // Neither a scope nor a claimed repository ties a package to its publisher.
+    for publisher in ["cloudflare", "indie"] {
+        world.ok(&format!("trust set {publisher} verified-publisher"));
+        world.offer(&format!("@{publisher}/notes"), &format!("{publisher}/notes"));
+        world.refusal("demo").says("not attached yet");
+    }
 }
 
 #[test]
