@@ -5,6 +5,7 @@ use std::io::{self, BufReader, Read};
 use std::path::{Component, Path, PathBuf};
 
 use flate2::bufread::MultiGzDecoder;
+use vetgate_files::HeaderMeter;
 
 /// No more than the search for keys reads of one file, so that it misses none.
 const MOST_BYTES: u64 = 512 << 20;
@@ -46,20 +47,25 @@ fn too_large() -> io::Error {
 pub(crate) fn tarball(archive: &Path, folder: &Path) -> io::Result<usize> {
     let mut output = Output { folder, bytes_left: MOST_BYTES, files: 0 };
     // Entries that are passed over, and their headers, are bounded too.
-    let stream = MultiGzDecoder::new(BufReader::new(File::open(archive)?)).take(2 * MOST_BYTES);
-    let mut tar = tar::Archive::new(stream);
-    for (count, entry) in tar.entries()?.enumerate() {
+    let mut stream = MultiGzDecoder::new(BufReader::new(File::open(archive)?)).take(2 * MOST_BYTES);
+    let meter = HeaderMeter::default();
+    for (count, entry) in tar::Archive::new(meter.around(&mut stream)).entries()?.enumerate() {
         let entry = entry?;
         if count >= MOST_ENTRIES || entry.size() > output.bytes_left {
             return Err(too_large());
         }
-        let kind = entry.header().entry_type();
-        if (kind.is_file() || kind.is_contiguous()) && !entry.path_bytes().ends_with(b"/") {
+        meter.entry(entry, |entry| {
+            let kind = entry.header().entry_type();
+            if !(kind.is_file() || kind.is_contiguous()) || entry.path_bytes().ends_with(b"/") {
+                // The holes of a sparse entry take nothing from the stream.
+                output.bytes_left -= entry.size();
+                return Ok(());
+            }
             let name = entry.path()?.into_owned();
-            output.write(&name, 1, entry)?;
-        }
+            output.write(&name, 1, entry)
+        })?;
     }
-    if tar.into_inner().limit() == 0 { Err(too_large()) } else { Ok(output.files) }
+    if stream.limit() == 0 { Err(too_large()) } else { Ok(output.files) }
 }
 
 pub(crate) fn wheel(archive: &Path, folder: &Path) -> io::Result<usize> {

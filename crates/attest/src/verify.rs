@@ -80,14 +80,21 @@ impl Attestation {
             let found = value.get(key).and_then(Value::as_str);
             found.ok_or_else(|| malformed(format!("it has no text under `{key}`")))
         };
+        // A later format may be hashed differently, so the version speaks first.
+        let own = value.get(OWN_KEY);
+        let is_newer = own.and_then(|it| it.get("version")?.as_u64()) > Some(OWN_VERSION);
+        let major =
+            text_at("schema_version")?.split('.').next().and_then(|it| it.parse::<u64>().ok());
+        let unknown = || malformed("its format version is not known here; upgrade vetgate");
+        if is_newer || major > Some(1) {
+            return Err(unknown());
+        }
         let (signature, hash) = (text_at("signature")?, evidence_hash(text).map_err(malformed)?);
         if text_at("evidence_hash")? != hash {
             return Err(Fault::Altered);
         }
-        let own = value.get(OWN_KEY);
-        let is_newer = own.and_then(|it| it.get("version")?.as_u64()) > Some(OWN_VERSION);
-        if is_newer || text_at("schema_version")?.split('.').next() != Some("1") {
-            return Err(malformed("its format version is not known here; upgrade vetgate"));
+        if major != Some(1) {
+            return Err(unknown());
         }
         let time_at = |key: &str| {
             time(text_at(key)?).ok_or_else(|| malformed(format!("`{key}` is not an ISO 8601 time")))

@@ -8,7 +8,7 @@ pub const MAKE_ROOM: &str = "free some space there, and try again";
 pub enum FileError {
     #[error("cannot {action} {}: {cause}{}", path.display(), advice(cause))]
     Io { action: &'static str, path: PathBuf, cause: io::Error },
-    #[error("{} is larger than the limit of {} KiB", path.display(), limit / 1024)]
+    #[error("{} is larger than the limit of {}", path.display(), size(*limit))]
     TooLarge { path: PathBuf, limit: u64 },
     #[error("{}: {problem}", path.display())]
     Malformed { path: PathBuf, problem: String },
@@ -23,6 +23,13 @@ fn advice(cause: &io::Error) -> String {
     match cause.kind() {
         io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => format!("; {MAKE_ROOM}"),
         _ => String::new(),
+    }
+}
+
+fn size(bytes: u64) -> String {
+    match bytes >> 20 {
+        0 => format!("{} KiB", bytes >> 10),
+        whole => format!("{whole} MiB"),
     }
 }
 

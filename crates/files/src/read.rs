@@ -31,6 +31,20 @@ pub fn read_bytes(path: &Path, limit: u64) -> Result<Option<Vec<u8>>, FileError>
     }
 }
 
+/// Refuses `content` for `path` if its readers, whose limit is `limit`, would refuse the file.
+pub fn check_size(path: &Path, content: &str, limit: u64) -> Result<(), FileError> {
+    let problem = || {
+        format!(
+            "it would grow past the limit of {} MiB, so it was left alone; remove what it no longer needs",
+            limit >> 20
+        )
+    };
+    match content.len() as u64 > limit {
+        true => Err(FileError::malformed(path, problem())),
+        false => Ok(()),
+    }
+}
+
 /// The text of the file at `path`, decoded as [`decode`] does, or `None` if there is none.
 pub fn read_text(path: &Path, limit: u64) -> Result<Option<String>, FileError> {
     let decode = |bytes| decode(bytes).map_err(|problem| FileError::malformed(path, problem));

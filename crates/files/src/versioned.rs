@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 
 use crate::{FileError, read_text, without_comments};
@@ -21,6 +21,14 @@ pub fn read_versioned<T: DeserializeOwned>(
     known: u32,
 ) -> Result<Option<T>, FileError> {
     read_text(path, LIMIT)?.map(|text| parse_versioned(path, &text, known)).transpose()
+}
+
+/// Before a file is replaced unread: what a later release wrote must stay. A damaged file may go.
+pub fn check_version(path: &Path, known: u32) -> Result<(), FileError> {
+    match read_versioned::<IgnoredAny>(path, known) {
+        Err(error @ FileError::TooNew { .. }) => Err(error),
+        _ => Ok(()),
+    }
 }
 
 /// As [`read_versioned`], for text already read from `path`.

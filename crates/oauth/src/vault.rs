@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use vetgate_files::{Access, create_folder, read_versioned, to_pretty_json, write_atomic};
+use vetgate_files::{
+    Access, check_version, create_folder, read_versioned, to_pretty_json, write_atomic,
+};
 
 use crate::Keeping;
 use crate::keyring::Item;
@@ -50,6 +52,7 @@ impl Vault {
 
     pub fn keep(&self, reference: &str, secret: &str) -> Result<Keeping, String> {
         let path = self.path_of(reference)?;
+        check_version(&path, VERSION).map_err(|error| error.to_string())?;
         create_folder(&self.folder, Access::Private).map_err(|error| error.to_string())?;
         let (keeping, value) = match Key::create(&self.folder) {
             Ok(key) => {

@@ -2,7 +2,9 @@
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use vetgate_files::{Access, FileError, read_versioned, to_pretty_json, write_atomic};
+use vetgate_files::{
+    Access, FileError, check_version, read_versioned, to_pretty_json, write_atomic,
+};
 use vetgate_model::{
     ArtifactKind, Change, Conditions, Digest, Finding, Greeting, ItemKey, Provenance, Subject,
 };
@@ -100,6 +102,7 @@ impl Draft {
 
     pub fn write(&self, places: &Places, candidate: &Candidate) -> Result<(), FileError> {
         let path = places.draft(candidate);
+        check_version(&path, DRAFT_VERSION)?;
         write_atomic(&path, to_pretty_json(&path, self)?.as_bytes(), Access::Private)
     }
 }

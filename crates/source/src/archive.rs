@@ -1,13 +1,13 @@
 //! Gzipped tar files. Only regular files go in or come out, so no entry can lead elsewhere.
 
 use std::fs::{self, File};
-use std::io::{self, BufReader, BufWriter, Write};
+use std::io::{self, BufReader, BufWriter, Read, Write};
 use std::path::{Component, Path, PathBuf};
 
 use flate2::Compression;
 use flate2::bufread::GzDecoder;
 use flate2::write::GzEncoder;
-use vetgate_files::FileError;
+use vetgate_files::{FileError, HeaderMeter};
 
 use crate::store::walk::{Kind, walk};
 
@@ -17,36 +17,46 @@ const MOST_ENTRIES: usize = 500_000;
 /// Writes what is under the archive's top folder, whatever that is called, into `folder`.
 pub(crate) fn unpack(archive: &Path, folder: &Path) -> Result<(), FileError> {
     let unpack = || -> io::Result<()> {
-        let mut entries = tar::Archive::new(GzDecoder::new(BufReader::new(File::open(archive)?)));
-        let (mut bytes, mut made) = (0_u64, PathBuf::new());
-        for (count, entry) in entries.entries()?.enumerate() {
-            let mut entry = entry?;
+        let stream = GzDecoder::new(BufReader::new(File::open(archive)?));
+        let (meter, mut bytes, mut made) = (HeaderMeter::default(), 0_u64, PathBuf::new());
+        for (count, entry) in tar::Archive::new(meter.around(stream)).entries()?.enumerate() {
+            let entry = entry?;
             bytes = bytes.saturating_add(entry.size());
             if bytes > MOST_BYTES || count >= MOST_ENTRIES {
                 return Err(io::Error::other("it holds more than 16 GiB or 500,000 files"));
             }
-            let kind = entry.header().entry_type();
-            if !(kind.is_file() || kind.is_contiguous()) || entry.path_bytes().ends_with(b"/") {
-                continue;
-            }
-            let name = entry.path()?;
-            let inside = inside(&name).ok_or_else(|| io::Error::other("a path leads out of it"))?;
-            let inside: PathBuf = inside.components().skip(1).collect();
-            let Some(parent) = inside.parent().map(|parent| folder.join(parent)) else { continue };
-            if parent != made {
-                fs::create_dir_all(&parent)?;
-                made = parent;
-            }
-            let is_executable = entry.header().mode().is_ok_and(|mode| mode & 0o111 != 0);
-            let path = folder.join(inside);
-            io::copy(&mut entry, &mut File::create(&path)?)?;
-            if is_executable {
-                set_mode(&path, 0o755)?;
-            }
+            meter.entry(entry, |entry| write(entry, folder, &mut made))?;
         }
         Ok(())
     };
     unpack().map_err(FileError::during("unpack", archive))
+}
+
+/// `made` is the folder of the entry before.
+fn write(
+    entry: &mut tar::Entry<'_, impl Read>,
+    folder: &Path,
+    made: &mut PathBuf,
+) -> io::Result<()> {
+    let kind = entry.header().entry_type();
+    if !(kind.is_file() || kind.is_contiguous()) || entry.path_bytes().ends_with(b"/") {
+        return Ok(());
+    }
+    let name = entry.path()?;
+    let inside = inside(&name).ok_or_else(|| io::Error::other("a path leads out of it"))?;
+    let inside: PathBuf = inside.components().skip(1).collect();
+    let Some(parent) = inside.parent().map(|parent| folder.join(parent)) else { return Ok(()) };
+    if parent != *made {
+        fs::create_dir_all(&parent)?;
+        *made = parent;
+    }
+    let is_executable = entry.header().mode().is_ok_and(|mode| mode & 0o111 != 0);
+    let path = folder.join(inside);
+    io::copy(entry, &mut File::create(&path)?)?;
+    if is_executable {
+        set_mode(&path, 0o755)?;
+    }
+    Ok(())
 }
 
 /// Packs the regular files under `folder` whose relative paths `is_wanted` accepts.

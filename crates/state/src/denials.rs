@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use vetgate_files::{Access, read_versioned, to_pretty_json, write_atomic};
+use vetgate_files::{Access, check_version, read_versioned, to_pretty_json, write_atomic};
 use vetgate_model::{Launch, Sandbox};
 
 use crate::places::file_stem;
@@ -150,6 +150,7 @@ impl Places {
         change: impl FnOnce(&mut Stored),
     ) -> Result<(), StateError> {
         let (_lock, path) = (self.lock("denials")?, self.denials_path(located));
+        check_version(&path, DENIALS_VERSION)?;
         let stored = self.stored_denials(located).unwrap_or_default();
         let mut stored = Stored { version: DENIALS_VERSION, ..stored };
         change(&mut stored);

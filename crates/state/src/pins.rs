@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use vetgate_files::{
-    Access, list_folder, read_versioned, remove_file, to_pretty_json, write_atomic,
+    Access, check_version, list_folder, read_versioned, remove_file, to_pretty_json, write_atomic,
 };
 use vetgate_model::{Change, Digest, Greeting, Subject};
 use vetgate_subject::Candidate;
@@ -152,6 +152,7 @@ impl Places {
         changes: Vec<Change>,
     ) -> Result<(), StateError> {
         let path = self.withheld_path(candidate);
+        check_version(&path, CHANGES_VERSION)?;
         if changes.is_empty() {
             return Ok(remove_file(&path).map(drop)?);
         }

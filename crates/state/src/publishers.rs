@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use vetgate_files::{
-    Access, FileError, is_tracked, list_folder, parse_versioned, read_text, read_versioned,
-    to_pretty_json, without_comments, write_atomic,
+    Access, FileError, check_size, check_version, is_tracked, list_folder, parse_versioned,
+    read_text, read_versioned, to_pretty_json, without_comments, write_atomic,
 };
 use vetgate_subject::Candidate;
 use vetgate_trust::{
     BUNDLE_VERSION, Bundle, DEFAULT_EVIDENCE, DEFAULT_LIST, DEFAULT_MANIFEST, List,
-    MANIFEST_VERSION, Manifest, Overlay, Question, Source, Standing, Tier, View, excerpt,
-    is_publisher_name, redacted,
+    MANIFEST_VERSION, Manifest, OVERLAY_VERSION, Overlay, Question, Source, Standing, Tier, View,
+    excerpt, is_publisher_name, redacted,
 };
 
 use crate::list_index::{Reading, read_list};
@@ -20,6 +20,8 @@ use crate::signed::read_signed;
 use crate::{Distrust, Layer, Signed, StateError, Workspace};
 
 const OVERLAY_LIMIT: u64 = 16 << 20;
+/// For an overlay that another program writes.
+const ANY_VERSION: u32 = u32::MAX;
 const MANIFEST_FILE: &str = "trust.json";
 const BUNDLE_FILE: &str = "bundle.json";
 
@@ -77,7 +79,11 @@ impl Workspace {
     }
 
     fn view(&self, lists: Vec<List>, wanted: Wanted<'_>) -> Result<View, StateError> {
-        let overlay = self.frootai_part(wanted)?.under(&honoured(&self.overlay_path(), wanted)?);
+        let overlay = self.frootai_part(wanted)?.under(&honoured(
+            &self.overlay_path(),
+            OVERLAY_VERSION,
+            wanted,
+        )?);
         let today = TimeZone::UTC.to_datetime(Timestamp::now()).date();
         Ok(View { lists, overlay, overlay_may_raise: !self.policy.forbid_trust_upgrades, today })
     }
@@ -120,7 +126,7 @@ impl Workspace {
     }
 
     pub fn own_overlay(&self) -> Result<Overlay, StateError> {
-        honoured(&self.overlay_path(), EVERYONE)
+        honoured(&self.overlay_path(), OVERLAY_VERSION, EVERYONE)
     }
 
     /// The file that FrootAI's tools would read. vetgate never writes to it.
@@ -136,8 +142,10 @@ impl Workspace {
                 "FROOTAI_TRUST_FILE names it, and it does not exist",
             )
             .into()),
-            (Some(path), _) => honoured(&path, wanted),
-            (None, Some(home)) => honoured(&home.join(".frootai").join(MANIFEST_FILE), wanted),
+            (Some(path), _) => honoured(&path, ANY_VERSION, wanted),
+            (None, Some(home)) => {
+                honoured(&home.join(".frootai").join(MANIFEST_FILE), ANY_VERSION, wanted)
+            }
             (None, None) => Ok(Overlay::default()),
         }
     }
@@ -151,13 +159,11 @@ impl Workspace {
             )
             .into());
         }
-        let mut overlay = read_overlay(&path)?.unwrap_or_default();
+        let mut overlay = read_overrides(&path, OVERLAY_VERSION, EVERYONE)?.unwrap_or_default();
         change(&mut overlay);
-        write_atomic(
-            &path,
-            to_pretty_json(&path, &overlay.to_file())?.as_bytes(),
-            Access::Private,
-        )?;
+        let text = to_pretty_json(&path, &overlay.to_file())?;
+        check_size(&path, &text, OVERLAY_LIMIT)?;
+        write_atomic(&path, text.as_bytes(), Access::Private)?;
         self.places.announce_change()
     }
 
@@ -202,6 +208,7 @@ impl Workspace {
         // The manifest goes last, and alone decides, so a start never sees half an update.
         let access = access_in(layer);
         let (whole, manifest) = (folder.join(BUNDLE_FILE), folder.join(MANIFEST_FILE));
+        check_version(&whole, BUNDLE_VERSION)?;
         write_atomic(&whole, to_pretty_json(&whole, bundle)?.as_bytes(), access)?;
         let compact = serde_json::to_vec(new).map_err(|it| FileError::malformed(&manifest, it))?;
         write_atomic(&manifest, &compact, access)?;
@@ -217,21 +224,34 @@ fn access_in(layer: Layer) -> Access {
 
 /// `None` if there is no such file.
 pub fn read_overlay(path: &Path) -> Result<Option<Overlay>, StateError> {
-    read_overrides(path, EVERYONE)
+    read_overrides(path, ANY_VERSION, EVERYONE)
 }
 
-fn read_overrides(path: &Path, wanted: Wanted<'_>) -> Result<Option<Overlay>, StateError> {
+fn read_overrides(
+    path: &Path,
+    known: u32,
+    wanted: Wanted<'_>,
+) -> Result<Option<Overlay>, StateError> {
     let Some(text) = read_text(path, OVERLAY_LIMIT)? else { return Ok(None) };
-    let overlay = Overlay::parse_only(&text, wanted)
-        .or_else(|_| Overlay::parse_only(&without_comments(&text), wanted));
-    Ok(Some(overlay.map_err(|problem| {
-        FileError::malformed(path, format!("{problem}; correct it, or take it out"))
-    })?))
+    let parsed = Overlay::parse_versioned(&text, wanted)
+        .or_else(|_| Overlay::parse_versioned(&without_comments(&text), wanted));
+    match parsed {
+        Ok((_, Some(found))) if found > known.into() => {
+            Err(FileError::TooNew { path: path.to_owned(), found, known }.into())
+        }
+        Ok((overlay, _)) => Ok(Some(overlay)),
+        Err(problem) => {
+            check_version(path, known)?;
+            Err(FileError::malformed(path, format!("{problem}; correct it, or take it out")).into())
+        }
+    }
 }
 
 /// A checkout could have written a file that git tracks, so such a file can only distrust.
-fn honoured(path: &Path, wanted: Wanted<'_>) -> Result<Overlay, StateError> {
-    let Some(mut overlay) = read_overrides(path, wanted)? else { return Ok(Overlay::default()) };
+fn honoured(path: &Path, known: u32, wanted: Wanted<'_>) -> Result<Overlay, StateError> {
+    let Some(mut overlay) = read_overrides(path, known, wanted)? else {
+        return Ok(Overlay::default());
+    };
     // Asking git starts a process, so that is done only where its answer matters.
     let may_raise =
         !overlay.unset.is_empty() || overlay.tiers.values().any(|it| *it > Tier::Untrusted);

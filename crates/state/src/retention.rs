@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
-use vetgate_files::{Access, read_versioned, to_pretty_json, write_atomic};
+use vetgate_files::{Access, check_version, read_versioned, to_pretty_json, write_atomic};
 
 use crate::Places;
 
@@ -78,7 +78,8 @@ impl Retention {
     /// To be called once all is removed. A full disk only makes the next round more careful.
     pub fn finish(self) {
         if let Some(round) = self.round {
-            let _ = to_pretty_json(&self.path, &round)
+            let _ = check_version(&self.path, RETENTION_VERSION)
+                .and_then(|()| to_pretty_json(&self.path, &round))
                 .and_then(|text| write_atomic(&self.path, text.as_bytes(), Access::Private));
         }
     }

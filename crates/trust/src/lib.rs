@@ -25,7 +25,7 @@ pub use impersonation::Suspicion;
 pub use index::{Checksum, Excerpt, Index, Question, ReadAt, Source, excerpt};
 pub use manifest::{Flag, Listing, MANIFEST_VERSION, Manifest, REVIEW_DAYS};
 pub use narrowing::narrowed;
-pub use overlay::Overlay;
+pub use overlay::{OVERLAY_VERSION, Overlay};
 pub use tier::{Tier, TierPolicy, TrustVerdict};
 pub use view::{List, Placed, View};
 

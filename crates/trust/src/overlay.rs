@@ -9,7 +9,7 @@ use vetgate_model::text::one_line;
 use crate::Tier;
 use crate::narrowing::{Key, Members};
 
-const OVERLAY_VERSION: u32 = 1;
+pub const OVERLAY_VERSION: u32 = 1;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Overlay {
@@ -27,6 +27,8 @@ struct Read<'a> {
     #[serde(borrow, alias = "Overrides")]
     overrides: Option<Members<Key<'a>, Key<'a>>>,
     unset: BTreeSet<String>,
+    /// Other programs' overlays number their versions as they please.
+    version: serde_json::Value,
 }
 
 #[derive(Serialize)]
@@ -47,6 +49,14 @@ impl Overlay {
 
     /// As [`Self::parse`], keeping only the publishers that are wanted. All are checked.
     pub fn parse_only(json: &str, is_wanted: impl Fn(&str) -> bool) -> Result<Self, String> {
+        Self::parse_versioned(json, is_wanted).map(|it| it.0)
+    }
+
+    /// As [`Self::parse_only`], with the version that it states.
+    pub fn parse_versioned(
+        json: &str,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> Result<(Self, Option<u64>), String> {
         let read: Read<'_> =
             serde_json::from_str(json).map_err(|error| one_line(&error.to_string(), 300))?;
         let mut overlay = Self { unset: read.unset, ..Self::default() };
@@ -70,7 +80,7 @@ impl Overlay {
             }
             overlay.tiers.append(&mut tiers);
         }
-        Ok(overlay)
+        Ok((overlay, read.version.as_u64()))
     }
 
     /// `self`, with `upper` laid over it.

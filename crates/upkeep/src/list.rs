@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use jiff::{SignedDuration, Timestamp};
 use vetgate_files::{
-    Access, FileError, FileLock, list_folder, read_bytes, read_text, read_versioned,
+    Access, FileError, FileLock, check_version, list_folder, read_bytes, read_text, read_versioned,
     to_pretty_json, write_atomic,
 };
-use vetgate_trust::{CONTACT_SUFFIX, Evidence, Manifest, is_publisher_name};
+use vetgate_trust::{CONTACT_SUFFIX, Evidence, MANIFEST_VERSION, Manifest, is_publisher_name};
 
 use crate::changelog::{self, Changelog};
 use crate::facts::{self, Facts};
@@ -56,6 +56,7 @@ impl List {
                 folder.display()
             ));
         };
+        check_version(&folder.join(MANIFEST), MANIFEST_VERSION)?;
         let log = folder.join(CHANGELOG);
         let rows = read_text(&log, LARGEST_FILE)?.unwrap_or_else(|| changelog::EMPTY.to_owned());
         Ok(Self {

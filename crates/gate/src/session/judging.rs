@@ -235,8 +235,8 @@ impl Session {
 }
 
 /// A held call's arguments are in memory several times over, for its digest and its ticket.
-const MOST_ARGUMENT_VALUES: usize = 1_000_000;
-const CROWDED: &str = "Its arguments are past the limit of 1000000 values.";
+const MOST_ARGUMENT_VALUES: usize = 250_000;
+const CROWDED: &str = "Its arguments are past the limit of 250000 values.";
 const UNREADABLE: &str = "Its arguments cannot be read: they nest more than 127 levels deep, or hold half of a surrogate pair.";
 
 fn arguments_text(params: &Fields) -> &str {

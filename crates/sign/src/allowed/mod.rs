@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use vetgate_files::{Access, read_text, write_atomic};
+use vetgate_files::{Access, check_size, read_text, write_atomic};
 use vetgate_model::text::{count, is_hidden};
 
 use crate::error::quoted;
@@ -105,6 +105,7 @@ impl AllowedSigners {
             text.push('\n');
         }
         text.push_str(&format!("{field} namespaces=\"{NAMESPACE}\" {key}\n"));
+        check_size(path, &text, LARGEST_FILE)?;
         write_atomic(path, text.as_bytes(), Access::Private)?;
         Ok(true)
     }

@@ -1,6 +1,5 @@
 //! Applying an image's layers, one over the other. Links are only remembered, never made.
 
-use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read};
@@ -8,11 +7,10 @@ use std::path::{Path, PathBuf};
 
 use flate2::bufread::MultiGzDecoder;
 use tar::EntryType;
+use vetgate_files::HeaderMeter;
 
 use crate::unpack::{Sink, joined, place_of, refusal};
 
-/// What an entry's header may take, with its long names and attributes.
-const LARGEST_HEADER: u64 = 1 << 20;
 const LONGEST_LINK: usize = 4096;
 const MOST_LINKS: usize = 40;
 
@@ -28,18 +26,6 @@ struct Node {
     link: Option<PathBuf>,
 }
 
-/// Fails once the allowance is used up, since the tar reader holds a whole header in memory.
-struct Metered<'a, R>(R, &'a Cell<u64>);
-
-impl<R: Read> Read for Metered<'_, R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let length = self.0.read(buffer)?;
-        let left = self.1.get().checked_sub(length as u64);
-        self.1.set(left.ok_or_else(|| io::Error::other("a header in it is over 1 MiB"))?);
-        Ok(length)
-    }
-}
-
 impl FileSystem {
     pub(super) fn new(sink: Sink) -> Self {
         Self { sink, layer: 0, nodes: BTreeMap::new() }
@@ -53,14 +39,13 @@ impl FileSystem {
             [0x28, 0xb5, 0x2f, 0xfd, ..] => return Err(io::Error::other("it is packed with zstd")),
             _ => Box::new(packed),
         };
-        let allowance = Cell::new(LARGEST_HEADER);
-        for entry in tar::Archive::new(Metered(plain, &allowance)).entries()? {
-            let mut entry = entry?;
-            allowance.set(u64::MAX);
-            self.sink.count()?;
-            self.add(&mut entry)?;
-            self.sink.copy(&mut entry, &mut io::sink())?;
-            allowance.set(LARGEST_HEADER);
+        let meter = HeaderMeter::default();
+        for entry in tar::Archive::new(meter.around(plain)).entries()? {
+            meter.entry(entry?, |entry| {
+                self.sink.count()?;
+                self.add(entry)?;
+                self.sink.copy(entry, &mut io::sink()).map(drop)
+            })?;
         }
         Ok(())
     }

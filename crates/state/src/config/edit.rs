@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use toml_edit::{DocumentMut, Item, Table, TableLike, value};
-use vetgate_files::{Access, FileError, decode, read_bytes, write_atomic};
+use vetgate_files::{Access, FileError, check_size, decode, read_bytes, write_atomic};
 use vetgate_model::Entry;
 
 use super::member::is_same_setting;
@@ -100,6 +100,7 @@ impl Revision {
         }
         let text =
             if self.has_crlf { self.after.replace('\n', "\r\n") } else { self.after.clone() };
+        check_size(&self.path, &text, SIZE_LIMIT)?;
         Ok(write_atomic(&self.path, text.as_bytes(), self.access)?)
     }
 }

@@ -66,7 +66,9 @@ impl Review {
 /// a second reviewer must get the same verdict.
 fn beside_others(case: &Case, surface: &Surface) -> Vec<String> {
     let (workspace, name) = (&case.workspace, case.located.name.as_str());
-    let open = |it: &Declared| Case::open(workspace, workspace.located(it).ok()?).ok();
+    let open = |it: &Declared| {
+        Case::open(&workspace.narrowed_to(&it.name), workspace.located(it).ok()?).ok()
+    };
     let others = workspace.servers.iter().filter_map(open);
     let others: Vec<_> =
         others.filter(|it| it.located.candidate.server != case.located.candidate.server).collect();

@@ -9,9 +9,9 @@ use std::process::{Command, Stdio};
 use serde_json::{Value, json};
 
 use crate::conformance::conformance_tool;
-use crate::harness::{Background, Client, Era, VETGATE, World, eventually};
+use crate::harness::{Background, Client, Era, VETGATE, World, eventually, finish};
 
-pub(super) struct Reply {
+pub(crate) struct Reply {
     pub status: u16,
     pub headers: ureq::http::HeaderMap,
     pub text: String,
@@ -19,19 +19,19 @@ pub(super) struct Reply {
 
 impl Reply {
     #[track_caller]
-    pub(super) fn is(self, status: u16) -> Self {
+    pub(crate) fn is(self, status: u16) -> Self {
         assert_eq!(self.status, status, "{}", self.text);
         self
     }
 
     #[track_caller]
-    pub(super) fn json(&self) -> Value {
+    pub(crate) fn json(&self) -> Value {
         serde_json::from_str(&self.text).unwrap_or_else(|_| panic!("no JSON: {}", self.text))
     }
 }
 
 /// It follows no redirect and uses no proxy. A body is sent as JSON.
-pub(super) fn try_send(
+pub(crate) fn try_send(
     method: &str,
     url: &str,
     headers: &[(&str, &str)],
@@ -54,7 +54,7 @@ pub(super) fn try_send(
 }
 
 #[track_caller]
-pub(super) fn send(
+pub(crate) fn send(
     method: &str,
     url: &str,
     headers: &[(&str, &str)],
@@ -64,12 +64,12 @@ pub(super) fn send(
 }
 
 /// For a program that has to be told its port beforehand.
-pub(super) fn free_port() -> u16 {
+pub(crate) fn free_port() -> u16 {
     TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
 }
 
 /// `provider.cjs` of the identity crate. `adminN`, `approverN` and `viewerN` have those roles.
-pub(super) struct Provider {
+pub(crate) struct Provider {
     _process: Background,
     pub issuer: String,
     /// An MCP server that takes its tokens.
@@ -78,7 +78,7 @@ pub(super) struct Provider {
 
 impl Provider {
     /// `origin` is the gateway's public URL.
-    pub(super) fn start(origin: &str) -> Self {
+    pub(crate) fn start(origin: &str) -> Self {
         let script =
             Path::new(env!("CARGO_MANIFEST_DIR")).join("../identity/tests/programs/provider.cjs");
         let mut node = Command::new(conformance_tool("node/bin/node"));
@@ -93,7 +93,7 @@ impl Provider {
     }
 
     /// Tables for the end of `gateway.toml`.
-    pub(super) fn settings(&self) -> String {
+    pub(crate) fn settings(&self) -> String {
         format!(
             "[identity.oidc]\nissuer = {:?}\nclient_id = 'console'\nclient_secret = '${{OIDC_SECRET}}'\n\
              [identity.roles]\nviewer = ['viewers']\napprover = ['approvers']\nadmin = ['admins']\n",
@@ -101,7 +101,7 @@ impl Provider {
         )
     }
 
-    pub(super) fn token(&self, user: &str, resource: &str) -> String {
+    pub(crate) fn token(&self, user: &str, resource: &str) -> String {
         send(
             "GET",
             &format!("{}/test/token?user={user}&resource={resource}", self.issuer),
@@ -114,7 +114,7 @@ impl Provider {
 }
 
 /// One `vetgate serve`.
-pub(super) struct Replica {
+pub(crate) struct Replica {
     pub process: Background,
     log: PathBuf,
     /// Where it listens, which need not be its public URL.
@@ -126,7 +126,7 @@ pub(super) struct Replica {
 impl Replica {
     /// Port 0 takes a free one.
     #[track_caller]
-    pub(super) fn start(world: &World, port: u16) -> Self {
+    pub(crate) fn start(world: &World, port: u16) -> Self {
         let (file, log) = tempfile::NamedTempFile::new_in(&world.home).unwrap().keep().unwrap();
         let mut command = world.vetgate(&format!("serve --listen 127.0.0.1:{port}"));
         command.env("OIDC_SECRET", "console-secret").stdin(Stdio::null());
@@ -147,11 +147,11 @@ impl Replica {
     }
 
     /// All that it has printed.
-    pub(super) fn log(&self) -> String {
+    pub(crate) fn log(&self) -> String {
         std::fs::read_to_string(&self.log).unwrap()
     }
 
-    pub(super) fn caller(&self, token: Option<String>) -> Caller {
+    pub(crate) fn caller(&self, token: Option<String>) -> Caller {
         Caller { url: self.url.clone(), token }
     }
 }
@@ -166,7 +166,7 @@ impl Drop for Replica {
 }
 
 /// A gateway with a provider.
-pub(super) struct Team {
+pub(crate) struct Team {
     pub replica: Replica,
     pub provider: Provider,
 }
@@ -174,27 +174,27 @@ pub(super) struct Team {
 impl Team {
     /// `settings` start `gateway.toml`.
     #[track_caller]
-    pub(super) fn start(world: &World, settings: &str) -> Self {
+    pub(crate) fn start(world: &World, settings: &str) -> Self {
         let port = free_port();
         let provider = Provider::start(&format!("http://127.0.0.1:{port}"));
         world.set_gateway(&format!("{settings}\n{}", provider.settings()));
         Self { replica: Replica::start(world, port), provider }
     }
 
-    pub(super) fn user(&self, name: &str) -> Caller {
+    pub(crate) fn user(&self, name: &str) -> Caller {
         self.replica.caller(Some(self.provider.token(name, &self.replica.url)))
     }
 }
 
 #[derive(Clone)]
-pub(super) struct Caller {
+pub(crate) struct Caller {
     pub url: String,
     pub token: Option<String>,
 }
 
 impl Caller {
     #[track_caller]
-    pub(super) fn send(
+    pub(crate) fn send(
         &self,
         method: &str,
         path: &str,
@@ -210,17 +210,17 @@ impl Caller {
 
     /// `path` is what follows the API's prefix.
     #[track_caller]
-    pub(super) fn get(&self, path: &str) -> Reply {
+    pub(crate) fn get(&self, path: &str) -> Reply {
         self.send("GET", &format!("/api/v1{path}"), &[], None)
     }
 
     #[track_caller]
-    pub(super) fn post(&self, path: &str, body: Value) -> Reply {
+    pub(crate) fn post(&self, path: &str, body: Value) -> Reply {
         self.send("POST", &format!("/api/v1{path}"), &[], Some(&body))
     }
 
     /// A client of `path` that has not greeted yet. The bridge carries its lines over HTTP.
-    pub(super) fn client(&self, path: &str, era: Era) -> Client {
+    pub(crate) fn client(&self, path: &str, era: Era) -> Client {
         let headers: Value =
             self.token.iter().map(|it| ("Authorization", format!("Bearer {it}"))).collect();
         let plan = json!({ "url": format!("{}{path}", self.url), "headers": headers, "scopes": [], "client": {}, "secrets": [] });
@@ -230,13 +230,13 @@ impl Caller {
     }
 
     #[track_caller]
-    pub(super) fn connect(&self, path: &str, era: Era) -> Client {
+    pub(crate) fn connect(&self, path: &str, era: Era) -> Client {
         self.client(path, era).open()
     }
 
     /// The id of the one call that waits, of those that this caller sees.
     #[track_caller]
-    pub(super) fn pending(&self) -> String {
+    pub(crate) fn pending(&self) -> String {
         let open =
             || self.get("/approvals").is(200).json()["approvals"].as_array().unwrap().clone();
         eventually("one call waits", || open().len() == 1);
@@ -244,20 +244,28 @@ impl Caller {
     }
 
     #[track_caller]
-    pub(super) fn vote(&self, id: &str, allow: bool) -> Reply {
+    pub(crate) fn vote(&self, id: &str, allow: bool) -> Reply {
         self.post(&format!("/approvals/{id}/votes"), json!({ "allow": allow }))
     }
 }
 
 impl World {
     /// Writes `gateway.toml`.
-    pub(super) fn set_gateway(&self, settings: &str) {
+    pub(crate) fn set_gateway(&self, settings: &str) {
         self.write(self.state.join("gateway.toml"), settings);
+    }
+
+    /// Changes a SQLite database behind vetgate's back.
+    #[track_caller]
+    pub(crate) fn run_sql(&self, database: &Path, sql: &str) {
+        let code = "import sqlite3, sys; db = sqlite3.connect(sys.argv[1]); db.executescript(sys.argv[2]); db.close()";
+        let mut python = Command::new("python3");
+        finish(python.args(["-c", code]).arg(database).arg(sql).current_dir(&self.home)).exits(0);
     }
 
     /// Declares the fixture with a sandbox, as a shared gateway demands, and approves it.
     #[track_caller]
-    pub(super) fn serve_local(&self, name: &str, plan: Value) {
+    pub(crate) fn serve_local(&self, name: &str, plan: Value) {
         self.add_local(name, "", plan);
         self.configure(&format!("[servers.{name}.sandbox]"));
         self.approve(name);

@@ -6,7 +6,7 @@ mod commands;
 mod conformance;
 mod console;
 mod direct;
-mod harness;
+pub(crate) mod harness;
 mod isolation;
 mod operations;
 mod outages;
