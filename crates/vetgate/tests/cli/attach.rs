@@ -2,13 +2,11 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::{Client, ERAS, Era, STATUS, Says, TOOLS, World, edit, script, text_of};
+use crate::harness::{
+    Client, ERAS, Era, STATUS, Says, TOOLS, World, edit, script, text_of, ticked,
+};
 
 const FORM: &str = "elicitation/create";
-
-fn ticked() -> Value {
-    json!({ "action": "accept", "content": { "attach": true } })
-}
 
 fn declared() -> World {
     let world = World::new();

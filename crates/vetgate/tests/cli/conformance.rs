@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::io::{BufRead, BufReader};
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::sync::LazyLock;
+use std::path::Path;
+use std::process::Stdio;
 
 use serde_json::Value;
 
+pub(crate) use crate::harness::conformance_tool;
 use crate::harness::{Background, VETGATE, World, files_under, finish};
 
 pub(crate) const MODERN: &str = "2026-07-28";
@@ -26,17 +26,6 @@ const NEED_A_MODERN_SERVER: [&str; 4] = [
     // It expects three questions in one round, and a legacy server sends them one by one.
     "input-required-result-multiple-input-requests",
 ];
-
-/// A file among the tools of `scripts/setup`, which are installed now if they are missing.
-pub(crate) fn conformance_tool(path: &str) -> PathBuf {
-    static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
-        let root = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap();
-        let script = "source scripts/setup && need_conformance";
-        finish(Command::new("bash").args(["-c", script]).current_dir(root)).exits(0);
-        root.join(".tools")
-    });
-    FOLDER.join(path)
-}
 
 /// A world in which the fixture is attached as `it`. `eras` is `legacy`, `modern` or `dual`.
 pub(crate) fn world_with_fixture(eras: &str) -> World {

@@ -1,15 +1,11 @@
 //! `vetgate mcp`.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::harness::{Client, ERAS, Era, Says, World, script, text_of};
+use crate::harness::{Client, ERAS, Era, Says, World, script, text_of, ticked};
 
 const ATTACH: &str = "vetgate_attach";
 const FORM: &str = "elicitation/create";
-
-fn ticked() -> Value {
-    json!({ "action": "accept", "content": { "attach": true } })
-}
 
 #[test]
 fn it_looks_up_trust_evidence_and_sheets() {

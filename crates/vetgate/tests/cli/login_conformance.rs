@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use crate::harness::{Says, files_under, finish};
-use crate::login_setup::{installed, python, user};
+use crate::harness::{Says, conformance_tool, files_under, finish};
+use crate::login_setup::{python, user};
 
 const SUITE: &str = "conformance/node_modules/@modelcontextprotocol/conformance/dist/index.js";
 
@@ -22,8 +22,8 @@ const REFUSALS: [(&str, &str); 7] = [
 #[track_caller]
 fn passes(selection: &str, scenarios: usize) {
     let world = user();
-    let mut suite = world.program(installed("node/bin/node"));
-    suite.arg(installed(SUITE)).args(["client", "--command", &python("login_user.py")]);
+    let mut suite = world.program(conformance_tool("node/bin/node"));
+    suite.arg(conformance_tool(SUITE)).args(["client", "--command", &python("login_user.py")]);
     suite.args(["--timeout", "200000", "--output-dir", "results"]).args(selection.split(' '));
     finish(&mut suite);
     let mut results = files_under(&world.project.join("results/auth"));

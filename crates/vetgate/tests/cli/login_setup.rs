@@ -2,24 +2,13 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 
 use serde_json::Value;
 
-use crate::harness::{Background, VETGATE, World, files_under, finish};
-
-/// A file under `.tools`, where the conformance suite is installed now if it is missing.
-pub(crate) fn installed(path: &str) -> PathBuf {
-    static TOOLS: LazyLock<PathBuf> = LazyLock::new(|| {
-        let root = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap();
-        let script = "source scripts/setup && need_conformance";
-        finish(Command::new("bash").args(["-c", script]).current_dir(root)).exits(0);
-        root.join(".tools")
-    });
-    TOOLS.join(path)
-}
+use crate::harness::{Background, VETGATE, World, conformance_tool, files_under, finish};
 
 /// The command line of a Python program among the fixtures, past any version manager's slow shim.
 pub(crate) fn python(program: &str) -> String {
@@ -49,8 +38,8 @@ pub(crate) struct Servers {
 impl Servers {
     pub(crate) fn start() -> Self {
         let program = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/programs/login_servers.cjs");
-        let mut node = Command::new(installed("node/bin/node"));
-        node.arg(program).env("NODE_PATH", installed("conformance/node_modules"));
+        let mut node = Command::new(conformance_tool("node/bin/node"));
+        node.arg(program).env("NODE_PATH", conformance_tool("conformance/node_modules"));
         let mut process =
             Background(node.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap());
         let origin = BufReader::new(process.0.stdout.as_mut().unwrap()).lines().next();

@@ -4,8 +4,10 @@ use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Client, ERAS, Era, STATUS, Says, World, files_under, finish};
-use crate::login_setup::{installed, python, user};
+use crate::harness::{
+    Client, ERAS, Era, STATUS, Says, World, conformance_tool, files_under, finish,
+};
+use crate::login_setup::{python, user};
 use crate::remote_site::{listening, program};
 
 const PACKAGE: &str = "@modelcontextprotocol/server-everything";
@@ -64,8 +66,8 @@ fn the_everything_server_works_over_both_transports_and_across_a_restart() {
 
 #[track_caller]
 fn assert_conforms(world: &World, revision: &str, scenario: &str) {
-    let mut suite = world.program(installed("node/bin/node"));
-    suite.arg(installed(SUITE)).args(["client", "--command", &python("remote_user.py")]);
+    let mut suite = world.program(conformance_tool("node/bin/node"));
+    suite.arg(conformance_tool(SUITE)).args(["client", "--command", &python("remote_user.py")]);
     suite.args(["--scenario", scenario, "--spec-version", revision, "--timeout", "200000"]);
     let results = world.project.join(revision).join(scenario);
     let outcome = finish(suite.arg("--output-dir").arg(&results)).exits(0);

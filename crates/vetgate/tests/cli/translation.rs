@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::conformance::{conformance_tool, world_with_fixture};
+use crate::conformance::world_with_fixture;
 use crate::harness::{
-    Client, ERAS, Era, STATUS, Says, World, client_program, files_under, text_of,
+    Client, ERAS, Era, STATUS, Says, World, client_program, conformance_tool, files_under, text_of,
 };
 
 const META: &str = "io.modelcontextprotocol";

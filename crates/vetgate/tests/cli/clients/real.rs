@@ -1,31 +1,23 @@
 //! The official servers, in the configs of Claude Code, Codex and Gemini CLI.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::sync::LazyLock;
 
 use serde_json::{Value, json};
 
 use super::{CURSOR, read};
 use crate::harness::{
-    Client, Era, Outcome, Says, World, can_unshare, client_program, finish, offline,
+    Client, Era, Outcome, Says, World, can_unshare, client_program, finish, offline, tools_after,
 };
 
 const MEMORY: &str = "@modelcontextprotocol/server-memory";
 const TIME: &str = "mcp-server-time==2026.10.19";
 
 fn agent(name: &str) -> PathBuf {
-    static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
-        let root = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap();
-        finish(
-            Command::new("bash")
-                .args(["-c", "source scripts/setup && need_agents"])
-                .current_dir(root),
-        )
-        .exits(0);
-        root.join(".tools/agents/node_modules/.bin")
-    });
-    if name == "claude" { client_program("node_modules/.bin/claude") } else { FOLDER.join(name) }
+    if name == "claude" {
+        client_program("node_modules/.bin/claude")
+    } else {
+        tools_after("need_agents").join("agents/node_modules/.bin").join(name)
+    }
 }
 
 /// `NAME mcp list`, without a network. `etc` stands in for `/etc`, in a mount namespace of its own.

@@ -7,8 +7,7 @@ use std::process::Stdio;
 use serde_json::{Value, json};
 
 use super::Stage;
-use crate::conformance::conformance_tool;
-use crate::harness::{Background, Client, client_program};
+use crate::harness::{Background, Client, client_program, conformance_tool};
 
 pub(super) struct Api {
     pub port: u16,

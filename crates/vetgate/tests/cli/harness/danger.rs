@@ -32,6 +32,11 @@ pub(crate) fn allow() -> Value {
     json!({ "action": "accept", "content": { "allow": true } })
 }
 
+/// The answer that attaches a server.
+pub(crate) fn ticked() -> Value {
+    json!({ "action": "accept", "content": { "attach": true } })
+}
+
 impl World {
     /// The dangerous fixture is attached as `demo`, and `config` is added to the user's file.
     #[track_caller]

@@ -13,14 +13,16 @@ mod published;
 mod registry;
 mod steps;
 mod terminal;
+mod tools;
 mod world;
 
 pub(crate) use client::{Client, ERAS, Era, STATUS, text_of};
-pub(crate) use danger::{allow, dangerous_plan, refund};
+pub(crate) use danger::{allow, dangerous_plan, refund, ticked};
 pub(crate) use fixture::{PACKAGE, TOOLS, script, tool, tools_with};
 pub(crate) use model::model_endpoint;
 pub(crate) use outcome::{Outcome, Says};
 pub(crate) use process::{Background, eventually, finish};
-pub(crate) use published::{can_unshare, client_program, offline};
+pub(crate) use published::{can_unshare, offline};
 pub(crate) use registry::Release;
+pub(crate) use tools::{client_program, conformance_tool, tools_after};
 pub(crate) use world::{VETGATE, World, edit, files_under};

@@ -1,10 +1,9 @@
 //! Other people's servers and clients: installed from the registries, and then run offline.
 
-use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
-use super::{World, finish};
+use super::World;
 
 /// Variables by which npm and uv find the developer's registries.
 const REGISTRY_SETTINGS: [&str; 9] = [
@@ -74,14 +73,3 @@ static DEAD_PROXY: LazyLock<String> = LazyLock::new(|| {
     std::thread::spawn(move || listener.incoming().for_each(drop));
     url
 });
-
-/// A file among the clients of `scripts/setup`, which are installed now if they are missing.
-pub(crate) fn client_program(path: &str) -> PathBuf {
-    static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
-        let root = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap();
-        let script = "source scripts/setup && need_clients";
-        finish(Command::new("bash").args(["-c", script]).current_dir(root)).exits(0);
-        root.join(".tools/clients")
-    });
-    FOLDER.join(path)
-}

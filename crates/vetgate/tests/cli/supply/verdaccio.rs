@@ -1,20 +1,11 @@
 //! A real npm registry on loopback, and packages that `npm publish` puts there.
 
 use std::io::{BufRead, BufReader};
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::sync::LazyLock;
+use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use crate::harness::{Background, World, finish, script};
-
-static TOOLS: LazyLock<PathBuf> = LazyLock::new(|| {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).unwrap();
-    let script = "source scripts/setup && need_verdaccio";
-    finish(Command::new("bash").args(["-c", script]).current_dir(root)).exits(0);
-    root.join(".tools")
-});
+use crate::harness::{Background, World, finish, script, tools_after};
 
 /// A world whose registry is Verdaccio.
 pub(super) struct Market {
@@ -27,9 +18,10 @@ impl Market {
         let mut world = World::new();
         let storage = world.home.join("verdaccio");
         std::fs::create_dir(&storage).unwrap();
-        let mut command = world.program(TOOLS.join("node/bin/node"));
+        let tools = tools_after("need_verdaccio");
+        let mut command = world.program(tools.join("node/bin/node"));
         command.arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/programs/verdaccio.cjs"));
-        command.arg(TOOLS.join("verdaccio")).arg(storage).stdout(Stdio::piped());
+        command.arg(tools.join("verdaccio")).arg(storage).stdout(Stdio::piped());
         let mut registry = Background(command.spawn().unwrap());
         let mut lines = BufReader::new(registry.0.stdout.as_mut().unwrap()).lines();
         let url = lines.find_map(|line| line.ok().filter(|it| it.starts_with("http:"))).unwrap();
