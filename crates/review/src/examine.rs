@@ -7,11 +7,11 @@ use vetgate_subject::Candidate;
 
 use crate::baseline::to_compare_with;
 use crate::inquiry::Matter;
+use crate::steps::staging::REJECTED;
 use crate::trial::{Depth, Trial};
 use crate::{Draft, Inquiry, Options, ReviewError, joined, permissions};
 
 const STEPS_BEFORE_STAGING: usize = 4;
-const REJECTED: &str = "an earlier step rejected the server then, so review it again";
 
 pub struct Examined {
     pub draft: Draft,

@@ -42,6 +42,7 @@ pub use remedy::{Proposal, Wishes, propose};
 pub use stage::{Confinement, Grants};
 pub use staging::{Scenario, StagedCopy, Staging};
 pub use steps::poisoning::CHANGE_RULE;
+pub use steps::staging::REVIEW_AGAIN;
 pub use steps::updates::asks_for_a_reason;
 
 /// A thread's result. Its panic goes on in this one.

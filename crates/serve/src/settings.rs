@@ -203,7 +203,10 @@ impl Settings {
                 return Err(error);
             }
             // Padded, so that later errors keep their places.
-            text.replace_range(span.clone(), &format!("{inner:0$}", span.len()));
+            text.replace_range(
+                span.clone(),
+                &(inner.clone() + &" ".repeat(span.len().saturating_sub(inner.len()))),
+            );
         }
     }
 

@@ -54,11 +54,28 @@ fn parse(source: &str, is_main: bool) -> Facts {
         return Facts::of_doubt(Reason::Syntax);
     };
     if chunks_left.is_none() {
-        return Facts::of_doubt(Reason::TooLarge);
+        let shorter = without_plain_comments(source);
+        let can_retry = shorter != source;
+        return if can_retry {
+            parse(&shorter, is_main)
+        } else {
+            Facts::of_doubt(Reason::TooLarge)
+        };
     }
     let mut facts = visit::module(tree.root_node(), source, is_main);
     facts.doubts.extend(tree.root_node().has_error().then_some(Reason::Syntax));
     facts.number_lines(source)
+}
+
+/// The parser reads a run of comments again for each of its lines. Those that could end a string,
+/// or be code within one, stay. Every other byte keeps its place.
+fn without_plain_comments(source: &str) -> String {
+    let blanked = |line: &str| {
+        let text = line.trim_start_matches([' ', '\t']).trim_end_matches('\r');
+        let is_plain = text.starts_with('#') && !text.contains(['"', '\'', '\\', '{', '}', '\r']);
+        if is_plain { " ".repeat(line.len()) } else { line.to_owned() }
+    };
+    Vec::from_iter(source.split('\n').map(blanked)).join("\n")
 }
 
 /// The lines of a `.pth` file that Python runs, each in its place.

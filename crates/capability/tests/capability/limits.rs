@@ -67,7 +67,9 @@ fn deep_python_is_refused_or_read() {
 fn python_that_would_be_read_again_from_every_token_is_named() {
     let comments = |lines| format!("x = 1\n{}exec(s)\n", "# é, and a few words\n".repeat(lines));
     assert_eq!(capabilities(&project(&[("a.py", &comments(300))])), "dynamic-code");
-    let report = project(&[("a.py", &comments(50_000))]);
+    let windows = comments(5_000).replace('\n', "\r\n");
+    assert_eq!(capabilities(&project(&[("a.py", &windows)])), "dynamic-code");
+    let report = project(&[("a.py", &comments(50_000).replace("few", "'few'"))]);
     assert_eq!(unreadable(&report), [(None, Reason::TooLarge, "a.py")]);
 }
 

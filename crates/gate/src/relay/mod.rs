@@ -177,7 +177,10 @@ fn watch(
     let (mut left_at, mut last_owed): (Option<Instant>, _) = (None, Instant::now());
     loop {
         let heard = match inbox.recv_timeout(if left_at.is_some() { LAST_TICK } else { TICK }) {
-            Err(_) if left_at.is_none() && launchers.is_one_gone() => Ok(Signal::InputEnded),
+            Err(_) if left_at.is_none() && launchers.is_one_gone() => {
+                hub.note("the program that started the gate has ended, so the gate ends too");
+                Ok(Signal::InputEnded)
+            }
             other => other,
         };
         match heard {

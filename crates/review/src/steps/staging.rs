@@ -11,6 +11,8 @@ use crate::staging::{Ending, Reach, Standing, Target};
 use crate::{Draft, Staging};
 
 pub(crate) const NOISE_RULE: &str = "noisy-standard-output";
+/// Why no tool was called, in a review that stopped before staging.
+pub(crate) const REJECTED: &str = "an earlier step rejected the server then";
 const UNDECLARED_RULE: &str = "undeclared-reach";
 const SECRET_RULE: &str = "opens-secrets";
 /// Warnings are never cut short, or triage of the first would pass the rest.
@@ -22,6 +24,8 @@ const UNCONFINED: &str = "At run time it has all of your access, whatever stagin
 const ALL_FAILED: &str = "No call got far enough to show anything. Do its tools work as they say? A --scenario gives them better inputs.";
 const ASK_FIX: &str =
     "have the gate ask, with `confirm_destructive = true`; `vetgate remediate` adds that";
+/// The local fix for a review that stopped before staging.
+pub const REVIEW_AGAIN: &str = "review it again";
 const HIDE_FIX: &str = "hide the tool; `vetgate remediate` does that";
 
 /// What the gate does about a finding, and whether that takes a sandbox.
@@ -81,6 +85,10 @@ pub(super) fn check(draft: &Draft, decisions: &[Decision]) -> Check {
             .mitigations
             .push("The gate starts it in a sandbox that holds it to its guards.".to_owned()),
         None => check.to_check.extend((!draft.is_remote()).then(|| UNCONFINED.to_owned())),
+    }
+    // Staging has automatic failures, here and in step 5, for which no grade may stand in.
+    if draft.evidence.not_staged.as_deref() == Some(REJECTED) {
+        check.fail("its review stopped before staging".to_owned(), Some(REVIEW_AGAIN));
     }
     let Some(staging) = staging else {
         check

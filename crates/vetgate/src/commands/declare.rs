@@ -258,7 +258,9 @@ impl Remove {
                 .update_memory(|memory| memory.forget_approval(scope, &candidate.server))?;
         }
         // Last, since without its entry the command could not be run again.
-        let path = workspace.declare(declared.layer, name, None)?;
+        let path = workspace.declare(declared.layer, name, None).map_err(|error| {
+            anyhow::anyhow!("{error}\nIts pin and approval are forgotten, and its entry stays; mend that, and remove it again")
+        })?;
         console::print_line(&format!("Removed {name} from {}", path.display()))?;
         if let Some(candidate) = candidate {
             let data = workspace.places.data(&candidate);

@@ -87,6 +87,10 @@ fn no_tool_of_a_rejected_server_is_called_until_triage_clears_it() {
         let id = finding["id"].as_str().unwrap();
         world.ok(&format!("triage demo {id} false-alarm --evidence checked"));
     }
-    world.ok("sheet show demo").says("No tool was called").says("review it again");
+    let sheet = world.ok("sheet show demo --format json").json();
+    sheet["steps"][6].says("No tool was called").says("review it again");
+    world.pass_open_steps("demo", &sheet);
+    world.run("grade demo 7 pass --evidence checked").says("cannot overrule");
+    world.run("approve demo --yes").exits(1);
     world.run("review demo").exits(1).says("Calling its tools");
 }

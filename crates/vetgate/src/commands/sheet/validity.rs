@@ -114,6 +114,9 @@ fn new_advisories(case: &Case, signed: &Signed<Sheet>) -> Option<String> {
 }
 
 fn overdue(sheet: &Sheet, by_policy: Option<Date>) -> Option<String> {
+    if today().tomorrow().is_ok_and(|tomorrow| sheet.date > tomorrow) {
+        return Some(format!("It was graded on {}, and this clock says {}.", sheet.date, today()));
+    }
     let due = by_policy.into_iter().fold(sheet.remediation.regrade_by, Ord::min);
     (sheet.outcome.verdict == Verdict::Connect && due < today())
         .then(|| format!("It was due to be graded again on {due}."))
