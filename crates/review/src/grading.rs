@@ -153,3 +153,6 @@ fn row(step: Step, check: Check, decision: Option<&Decision>) -> StepResult {
     }
     StepResult { graded_by: Some(decision.author.clone()), to_check: Vec::new(), ..row }
 }
+
+#[cfg(test)]
+mod tests;

@@ -45,7 +45,7 @@ impl Check {
     /// An error or a confirmed finding fails the step, and a warning keeps it OPEN.
     ///
     /// A grade covers the findings that were there, and none that a later review makes.
-    fn weighing(
+    pub(crate) fn weighing(
         step: Step,
         judged: &[&Digest],
         evidence: String,
