@@ -1,9 +1,11 @@
 //! From the table to files.
 
 use std::collections::{BTreeSet, HashSet};
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
-use std::{fs, io};
+
+use vetgate_files::is_absent;
 
 use crate::client::Place;
 use crate::walk::{self, SKIPPED_FOLDERS};
@@ -86,10 +88,6 @@ type Row = (&'static Client, &'static Place);
 
 fn rows() -> impl Iterator<Item = Row> {
     CLIENTS.iter().flat_map(|client| client.places.iter().map(move |place| (client, place)))
-}
-
-pub(crate) fn is_absent(error: &io::Error) -> bool {
-    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
 }
 
 /// User, plugin and managed files, with the project files of the current folder and of the

@@ -5,8 +5,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
+use vetgate_files::is_absent;
+
 use crate::Problem;
-use crate::find::{Names, is_absent};
+use crate::find::Names;
 
 /// History and installed dependencies, where no client looks.
 pub(crate) const SKIPPED_FOLDERS: [&str; 4] = [".git", ".hg", "node_modules", "site-packages"];

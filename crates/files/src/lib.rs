@@ -1,10 +1,13 @@
 //! Reading files as people save them, and writing them so that nothing is lost.
+//!
+//! Start with [`read_text`] and [`write_atomic`]. A stored format goes through [`read_versioned`].
 
 mod comments;
 mod error;
 mod git;
 mod meter;
 mod partial;
+mod path;
 mod read;
 mod scratch;
 mod search;
@@ -16,7 +19,8 @@ pub use error::{FileError, MAKE_ROOM};
 pub use git::{git_in, is_tracked, work_tree_of};
 pub use meter::HeaderMeter;
 pub use partial::partial_for;
-pub use read::{check_size, decode, list_folder, read_bytes, read_text};
+pub use path::without_dots;
+pub use read::{check_size, decode, is_absent, list_folder, read_bytes, read_text};
 pub use scratch::Scratch;
 pub use search::{SYSTEM_PATH, find_program, search_path};
 pub use versioned::{check_version, parse_versioned, read_versioned, to_pretty_json};

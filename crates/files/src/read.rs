@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use crate::FileError;
 
-fn is_absent(error: &io::Error) -> bool {
+/// Whether `error` says only that nothing is at the path.
+pub fn is_absent(error: &io::Error) -> bool {
     matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory)
 }
 

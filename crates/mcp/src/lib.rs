@@ -1,4 +1,8 @@
 //! MCP messages, framing and protocol eras, and a client that lists what a server offers.
+//!
+//! Start with [`Message`], whose [`Fields`] keep each member as it was written. [`Lines`] frames
+//! messages, [`adapter`] speaks to a modern server for a legacy client, and [`survey()`] is the
+//! client.
 
 pub mod adapter;
 mod batch;

@@ -156,13 +156,7 @@ pub(crate) fn plain(text: &str) -> String {
 }
 
 pub(crate) fn uri(path: &str) -> String {
-    let mut escaped = String::with_capacity(path.len());
-    for byte in path.bytes() {
-        match byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) {
-            true => escaped.push(byte.into()),
-            false => escaped.push_str(&format!("%{byte:02X}")),
-        }
-    }
+    let escaped = vetgate_model::text::percent_encoded(path, b"/-._~");
     if path.starts_with('/') { format!("file://{escaped}") } else { escaped }
 }
 

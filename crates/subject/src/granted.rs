@@ -1,6 +1,8 @@
 //! The paths that an entry names or grants, as they are on this machine.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
+
+use vetgate_files::without_dots;
 
 use crate::{Candidate, Host, SubjectError};
 
@@ -19,15 +21,7 @@ impl Candidate {
         if filled.is_empty() || (text.starts_with("${") && filled.starts_with("//")) {
             return Err(SubjectError::Unset(text.to_owned()));
         }
-        let mut path = PathBuf::new();
-        for component in self.cwd.join(filled).components() {
-            match component {
-                Component::ParentDir => drop(path.pop()),
-                Component::CurDir => {}
-                other => path.push(other),
-            }
-        }
-        Ok(path)
+        Ok(without_dots(&self.cwd.join(filled)))
     }
 
     /// Each argument, option's value and variable that can be filled in here.

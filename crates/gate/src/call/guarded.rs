@@ -2,9 +2,10 @@
 //!
 //! It reads text and follows no link, so it stops a mistake or a plain order, not a determined server.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
+use vetgate_files::without_dots;
 use vetgate_state::{CONFIG_FILE, Workspace};
 
 const LONGEST_PATH: usize = 4096;
@@ -144,13 +145,13 @@ impl Guarded {
                 && !self.given.iter().any(|given| path.starts_with(given))
         };
         let names_own = match path.has_root() {
-            true => is_own(normal(path)),
-            false => self.bases.iter().any(|base| is_own(normal(&base.join(path)))),
+            true => is_own(without_dots(path)),
+            false => self.bases.iter().any(|base| is_own(without_dots(&base.join(path)))),
         };
         if names_own || is_project_state || path.ends_with(CONFIG_FILE) {
             return Some(Touch::Own);
         }
-        let whole = lowered(&normal(&Path::new("/").join(path)));
+        let whole = lowered(&without_dots(&Path::new("/").join(path)));
         vetgate_clients::is_client_config(&whole).then_some(Touch::ClientConfig)
     }
 
@@ -171,19 +172,6 @@ impl Guarded {
             .find_map(|(name, folder)| Some(format!("{folder}{}", text.strip_prefix(name)?)));
         filled.or_else(|| (!text.contains("://")).then_some(text))
     }
-}
-
-/// `path` without `.` and `..`.
-fn normal(path: &Path) -> PathBuf {
-    let mut normal = PathBuf::new();
-    for part in path.components() {
-        match part {
-            Component::ParentDir => drop(normal.pop()),
-            Component::CurDir => {}
-            other => normal.push(other),
-        }
-    }
-    normal
 }
 
 #[cfg(test)]

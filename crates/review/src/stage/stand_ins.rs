@@ -1,8 +1,8 @@
 //! Scratch stand-ins for the paths in a launch, since a server under review sees none of the real ones.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
-use vetgate_files::{Access, FileError, create_folder, read_text, write_atomic};
+use vetgate_files::{Access, FileError, create_folder, read_text, without_dots, write_atomic};
 use vetgate_secrets::{in_variable, is_placeholder};
 
 use crate::staging::lies_in_a_store;
@@ -93,18 +93,6 @@ impl StandIns<'_> {
 
 pub(crate) fn is_system(path: &Path) -> bool {
     SYSTEM.iter().any(|folder| path.starts_with(folder))
-}
-
-fn without_dots(path: &Path) -> PathBuf {
-    let mut plain = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::ParentDir => drop(plain.pop()),
-            Component::CurDir => {}
-            other => plain.push(other),
-        }
-    }
-    plain
 }
 
 /// Looks at each `name: value` or `name = value`, whatever the file's format.

@@ -96,6 +96,9 @@ pub(super) fn next_step(case: &Case, sheet: &Sheet) -> String {
         let fixes = row.failures.iter().flat_map(|it| &it.local_fix);
         fixes.chain(&row.to_check)
     });
+    if fixes.clone().any(|it| it == vetgate_review::REVIEW_AGAIN) {
+        return format!("Next, to have its tools tried: {}", case.located.command("review", ""));
+    }
     let by_hand = next_step_by_hand(case, sheet);
     match (sheet.outcome.verdict, &case.located.declared) {
         (Verdict::Remediate, Some(_)) if fixes.any(|it| it.contains("`vetgate remediate`")) => {

@@ -8,8 +8,7 @@ use std::process::Stdio;
 
 use serde_json::Value;
 
-pub(crate) use crate::harness::conformance_tool;
-use crate::harness::{Background, VETGATE, World, files_under, finish};
+use crate::harness::{Background, VETGATE, World, conformance_tool, files_under, finish};
 
 pub(crate) const MODERN: &str = "2026-07-28";
 /// It allows half a second for some answers, so on a busy machine it gets a second try.

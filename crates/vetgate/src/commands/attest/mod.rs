@@ -70,7 +70,13 @@ pub(crate) struct Attest {
     #[command(flatten)]
     key: SigningKey,
     /// Where the record, its badge and your public key go
-    #[arg(long, short, alias = "output", value_name = "DIR", default_value = ".vetgate/attestations")]
+    #[arg(
+        long,
+        short,
+        alias = "output",
+        value_name = "DIR",
+        default_value = ".vetgate/attestations"
+    )]
     out: PathBuf,
     #[command(flatten)]
     output: Output,

@@ -39,7 +39,10 @@ impl Export {
             return Ok(Answer::No);
         }
         if bundle.is_empty() {
-            bail!("{} holds nothing that a trusted key signed; sign a sheet with: vetgate approve NAME", archive.folder.display());
+            bail!(
+                "{} holds nothing that a trusted key signed; sign a sheet with: vetgate approve NAME",
+                archive.folder.display()
+            );
         }
         let text = console::escaped(serde_json::to_string_pretty(&bundle)? + "\n");
         match &self.file {

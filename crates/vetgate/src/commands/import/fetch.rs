@@ -33,8 +33,9 @@ pub(super) fn fetch(source: &Source, base: &Path) -> Result<Bundle> {
                 return Ok(Bundle::from_folder(&path)?);
             }
             let bytes = vetgate_files::read_bytes(&path, MOST_BYTES)?;
-            let bytes =
-                bytes.ok_or_else(|| anyhow!("{}: no such file or folder; check the path", path.display()))?;
+            let bytes = bytes.ok_or_else(|| {
+                anyhow!("{}: no such file or folder; check the path", path.display())
+            })?;
             Ok(Bundle::from_export(&path, bytes)?)
         }
     }

@@ -8,8 +8,9 @@ use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
 
-use crate::conformance::conformance_tool;
-use crate::harness::{Background, Client, Era, VETGATE, World, eventually, finish};
+use crate::harness::{
+    Background, Client, Era, VETGATE, World, conformance_tool, eventually, finish,
+};
 
 pub(crate) struct Reply {
     pub status: u16,
