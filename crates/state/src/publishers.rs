@@ -100,11 +100,7 @@ impl Workspace {
         let question = candidate.also.iter().fold(question, |it, server| it.server(server, None));
         let view = self.publishers_for(&question)?;
         let others = candidate.also.iter().map(|server| view.of_server(server, None));
-        let lower = |one: Standing, other: Standing| match other.verdict < one.verdict {
-            true => Standing { lookalike: one.lookalike.or(other.lookalike.clone()), ..other },
-            false => Standing { lookalike: one.lookalike.clone().or(other.lookalike), ..one },
-        };
-        Ok(others.fold(view.of_server(&candidate.server, declared), lower))
+        Ok(others.fold(view.of_server(&candidate.server, declared), Standing::lower))
     }
 
     fn lists_folder(&self, layer: Layer) -> PathBuf {

@@ -214,6 +214,17 @@ fn a_raised_tier_holds_at_the_gate_for_the_packages_that_evidence_lists() {
 }
 
 #[test]
+fn a_first_partys_package_lends_its_tier_to_no_other_in_the_launch() {
+    let world = World::new();
+    for (one, other) in [("@azure/mcp", "@stripe/mcp"), ("@stripe/mcp", "@azure/mcp")] {
+        world.ok(&format!("add demo -- npx -y -p {one} -p {other} server"));
+        let standing = world.ok("trust check demo --format json").json();
+        assert_eq!(standing["tier"], "verified-publisher");
+        assert_eq!(standing["policy"]["allowDestructive"], false);
+    }
+}
+
+#[test]
 fn only_tiers_are_read_from_a_trust_file_or_written_to_one() {
     let world = World::new();
     let file = json!({
