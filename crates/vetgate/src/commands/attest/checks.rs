@@ -106,7 +106,10 @@ impl Seen {
         let findings: Vec<_> = self.of_step(step).filter(is_its).cloned().collect();
         let check = Check::ran(name, &findings, detail);
         // A step can fail without a finding, as for an untrusted publisher.
-        let has_failed = self.row(step).is_some_and(|row| !row.failures.is_empty());
+        // A review that stopped before staging has its cause counted in an earlier check.
+        let mut failures = self.row(step).into_iter().flat_map(|row| &row.failures);
+        let has_failed =
+            failures.any(|it| it.local_fix.as_deref() != Some(vetgate_review::REVIEW_AGAIN));
         Check { errors: check.errors.max(has_failed.into()), ..check }
     }
 
