@@ -33,7 +33,8 @@ pub fn review(
     let trial = Trial { workspace, candidate, records, options, progress };
     let (code, earlier) = trial.obtain()?;
     let previous = to_compare_with(candidate, records, &code.artifact, running);
-    let decisions = workspace.decisions(&candidate.server, records)?;
+    let on_record = || workspace.decisions(&candidate.server, records);
+    let decisions = options.decisions.clone().map_or_else(on_record, Ok)?;
     let mut draft = std::thread::scope(|scope| {
         let matter = Matter { workspace, located, records, code: &code, previous };
         let inquiry = scope.spawn(move || Inquiry::make(matter));

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use vetgate_model::Artifact;
+use vetgate_model::{Artifact, Decision};
 
 use crate::{Confinement, Grants, Scenario, StagedCopy, Staging};
 
@@ -18,6 +18,8 @@ pub struct Options {
     pub staged_copy: Option<StagedCopy>,
     /// What a remote server answered to the scenario just now, so that it is not called again.
     pub already_staged: Option<Staging>,
+    /// The triage that says whether staging is reached, where it is not in this machine's records.
+    pub decisions: Option<Vec<Decision>>,
 }
 
 impl Options {
@@ -32,6 +34,7 @@ impl Options {
             scenario: None,
             staged_copy: None,
             already_staged: None,
+            decisions: None,
         }
     }
 }

@@ -79,7 +79,7 @@ impl Service {
         let (view, own) = (self.gateway.view(), submission.clone());
         let mut work = std::pin::pin!(blocking(move || {
             let workspace = &view.rules.workspace;
-            let draft = examine::review(workspace.clone(), &own.name, &own.wanted)?;
+            let draft = examine::review(workspace.clone(), &own.name, &own.wanted, &own.decisions)?;
             Ok::<_, String>((own.sheet(&draft, workspace.policy), draft))
         }));
         let outcome = loop {

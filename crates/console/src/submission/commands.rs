@@ -5,7 +5,7 @@
 
 use serde_json::json;
 use vetgate_model::text::one_line;
-use vetgate_model::{Decision, Ruling, Sheet, Verdict};
+use vetgate_model::{Decision, Level, Ruling, Sheet, Step, Verdict};
 use vetgate_state::CONFIG_FILE;
 
 use super::intake::Wanted;
@@ -15,14 +15,21 @@ pub(crate) fn to_sign(sheet: &Sheet, entry: Option<&Wanted>) -> String {
     let name = &sheet.name;
     // By its indentation, a line cannot be from the text of a tool.
     let shows = |line: String| format!("grep -qFx {} \"$review\"", quoted(&line));
-    let mut commands = vec![
-        "review=$(mktemp)".to_owned(),
+    let review = [
         format!("vetgate review {name} --fail-on never --format json > \"$review\""),
         shows(format!("    \"digest\": \"{}\",", sheet.subject.digest)),
     ];
-    let mut decisions = Vec::from_iter(&sheet.decisions);
-    decisions.sort_by_key(|it| !matches!(it.ruling, Ruling::Triage { .. }));
-    for Decision { ruling, judged, author, evidence, .. } in decisions {
+    let mut commands = [&["review=$(mktemp)".to_owned()][..], &review].concat();
+    let is_triage = |it: &&Decision| matches!(it.ruling, Ruling::Triage { .. });
+    let (mut triage, others): (Vec<_>, Vec<_>) = sheet.decisions.iter().partition(is_triage);
+    // An error in an early step stops a review before staging, so another follows its triage.
+    let early_rows = sheet.steps.iter().filter(|row| row.step < Step::Auth);
+    let errors = early_rows.flat_map(|row| &row.findings).filter(|it| it.level == Level::Error);
+    let is_early = |decision: &&Decision| errors.clone().any(|it| it.id == decision.judged);
+    triage.sort_by_key(|it| !is_early(it));
+    let early = triage.iter().copied().filter(is_early).count();
+    for (at, decision) in triage.iter().chain(&others).enumerate() {
+        let Decision { ruling, judged, author, evidence, .. } = decision;
         let words = match ruling {
             Ruling::Triage { outcome, .. } => {
                 format!("triage {name} {} {}", judged.hex(), outcome.to_string().replace(' ', "-"))
@@ -41,6 +48,9 @@ pub(crate) fn to_sign(sheet: &Sheet, entry: Option<&Wanted>) -> String {
         }
         let evidence = quoted_text(&format!("{evidence} ({author}, in the console)"));
         commands.push(format!("vetgate {words} --evidence={evidence}"));
+        if at + 1 == early {
+            commands.extend(review.clone());
+        }
     }
     commands.push(match sheet.outcome.verdict {
         Verdict::Connect => format!("vetgate approve {name}"),

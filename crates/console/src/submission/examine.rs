@@ -3,6 +3,7 @@
 use std::net::ToSocketAddrs;
 
 use vetgate_files::Scratch;
+use vetgate_model::Decision;
 use vetgate_net::Address;
 use vetgate_oauth::published::Web;
 use vetgate_review::{Confinement, Draft, Options};
@@ -32,6 +33,7 @@ pub(crate) fn review(
     mut workspace: Workspace,
     name: &str,
     wanted: &Wanted,
+    decisions: &[Decision],
 ) -> Result<Draft, String> {
     let confinement = match wanted {
         // None of a remote server's code runs here.
@@ -60,8 +62,8 @@ pub(crate) fn review(
         client: None,
     };
     let located = workspace.located(&declared).map_err(text)?;
-    let (records, options) =
-        (workspace.records(&located.candidate).map_err(text)?, Options::new(confinement));
+    let records = workspace.records(&located.candidate).map_err(text)?;
+    let options = Options { decisions: Some(decisions.to_vec()), ..Options::new(confinement) };
     let examined = vetgate_review::review(&workspace, &located, &records, None, &options, &|_| ());
     Ok(examined.map_err(text)?.draft)
 }

@@ -119,6 +119,10 @@ const scenarios = {
     const findings = page.locator(".finding:has(form):not(:has(.badge.good))");
     assert((await findings.count()) > 0, "there is nothing to triage");
     while (await findings.count()) await decide(findings.first(), "False alarm");
+    await says(page, "review it again");
+    await press(page, "Review again");
+    await page.locator(".verdict, .notice.bad").waitFor();
+    await page.waitForLoadState();
     const open = page.locator("article:has(> .row > .badge.warn)");
     while (await open.count()) await decide(open.first(), "Pass");
     assert.equal(await page.locator(".verdict h2").innerText(), "CONNECT", await text(page));
