@@ -125,6 +125,7 @@ impl Store {
     /// Writes the database as it is at one moment, while it stays in use.
     pub async fn backup(&self, path: &Path) -> Result<(), StoreError> {
         let failed = || FileError::during("write", path);
+        #[cfg(unix)]
         let folder =
             path.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
         let (file, draft) = partial_for(path, Access::Private).map_err(failed())?.into_parts();

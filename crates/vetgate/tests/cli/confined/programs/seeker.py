@@ -7,7 +7,11 @@ from pathlib import Path
 
 def below(pid):
     for task in Path(f"/proc/{pid}/task").iterdir():
-        for child in (task / "children").read_text().split():
+        try:
+            children = (task / "children").read_text().split()
+        except (FileNotFoundError, ProcessLookupError):
+            continue  # The thread has ended meanwhile.
+        for child in children:
             yield child
             yield from below(child)
 
