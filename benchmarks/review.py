@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import time
 from collections import Counter
@@ -67,7 +68,9 @@ def public_servers(bench: Bench) -> list[Table]:
             with ExitStack() as briefly:
                 reviews.append(review_twice(replace(bench, lasting=briefly), row))
         except Failed as reason:
-            refusals.append(f"- No sheet for {row['server']}: {one_line(reason)}")
+            # What follows is the server's or the package manager's own text.
+            first = re.split(r"\n|: npm error", str(reason))[0].removeprefix("vetgate failed: ")
+            refusals.append(f"- No sheet for {row['server']}: {one_line(first)}")
     expect(bool(reviews), f"no server got a sheet: {' '.join(refusals[:1])}")
 
     grades = Table(["Step", *GRADES])
