@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from .harness.bench import ROOT, Bench, as_peers_run, offline
+from .harness.bench import ROOT, Bench, as_peers_run, drop_from_page_cache, offline
 from .harness.home import Home
 from .harness.packages import FASTMCP, MCP_PROXY, NEEDS_ENGINE, SUPERGATEWAY, UNPACKAGED
 from .harness.probe import IN_FLIGHT, Request
@@ -112,6 +112,7 @@ def gate(bench: Bench, server: list[str], scans: bool) -> Relay:
 
 
 def over_stdio(bench: Bench) -> list[Table]:
+    drop_from_page_cache(bench.binary)
     server, port = text_server(bench), str(free_port())
     cat = Relay(["sh", "-c", f"cat | {shlex.join(server)} | cat"], bare_place(bench.scratch()))
     own = {"cat": cat, GATE: gate(bench, server, True), UNSCANNED: gate(bench, server, False)}

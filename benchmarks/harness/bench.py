@@ -38,6 +38,13 @@ def build(*selection: str) -> None:
         raise NotRun(f"`{' '.join(words)}` failed")
 
 
+def drop_from_page_cache(program: Path) -> None:
+    """How much of a program counts as resident depends on how it came into the cache."""
+    with program.open("rb") as file:
+        os.fsync(file.fileno())
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
 @cache
 def offline() -> Words:
     """The words before a command that leave it no network but its own loopback."""
