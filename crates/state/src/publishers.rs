@@ -100,7 +100,8 @@ impl Workspace {
         let question = candidate.also.iter().fold(question, |it, server| it.server(server, None));
         let view = self.publishers_for(&question)?;
         let others = candidate.also.iter().map(|server| view.of_server(server, None));
-        Ok(others.fold(view.of_server(&candidate.server, declared), Standing::lower))
+        let lowest = others.fold(view.of_server(&candidate.server, declared), Standing::lower);
+        Ok(if candidate.has_code_from_elsewhere() { lowest.for_other_code() } else { lowest })
     }
 
     fn lists_folder(&self, layer: Layer) -> PathBuf {

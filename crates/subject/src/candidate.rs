@@ -220,6 +220,12 @@ impl Candidate {
             || (self.words.roots.project.is_some() && has_grants)
     }
 
+    /// Whether its code may not be its publisher's: it is sought in another index, or a variable
+    /// loads more.
+    pub fn has_code_from_elsewhere(&self) -> bool {
+        !self.launch.indexes.is_empty() || self.launch.env.keys().any(|it| crate::loads_code(it))
+    }
+
     /// The project that holds the server's code, if one does.
     pub fn home_project(&self) -> Option<&Path> {
         self.words.roots.project.as_deref().filter(|_| self.server.as_str().contains(PROJECT))

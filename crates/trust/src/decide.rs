@@ -52,6 +52,15 @@ impl Standing {
         Self { lookalike, policy: TierPolicy { allow_destructive, ..lower.policy }, ..lower }
     }
 
+    /// Where a launch stands whose code is this publisher's only by name.
+    #[must_use]
+    pub fn for_other_code(mut self) -> Self {
+        if std::mem::take(&mut self.policy.allow_destructive) {
+            self.reason += "; this launch takes code from elsewhere, so destructive calls ask";
+        }
+        self
+    }
+
     /// The tier as it is shown everywhere: with its staleness.
     pub fn tier_label(&self) -> String {
         match (self.verdict, &self.stale) {

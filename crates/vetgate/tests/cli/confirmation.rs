@@ -25,6 +25,23 @@ fn a_first_party_deletes_unasked_unless_one_setting_says_otherwise() {
 }
 
 #[test]
+fn a_first_partys_name_on_code_from_elsewhere_deletes_nothing_unasked() {
+    let world = World::dangerous_package("@azure/mcp");
+    let registry = &world.registry.url;
+    for (launch, asks) in [
+        (format!("-- npx -y --registry={registry}"), true),
+        ("--env NODE_OPTIONS=--no-warnings -- npx -y".to_owned(), true),
+        ("--env PYTHONUNBUFFERED=1 -- npx -y".to_owned(), false),
+    ] {
+        world.ok(&format!("add demo {launch} @azure/mcp"));
+        world.ok("attach demo --yes");
+        let mut client = world.connect_answering("demo", Era::Legacy, allow());
+        assert_eq!(client.asks("delete_note", json!({ "id": "1" })), asks, "{launch}");
+        assert_eq!(world.ok("trust check demo").stdout.contains("elsewhere"), asks, "{launch}");
+    }
+}
+
+#[test]
 fn a_verified_publishers_refund_and_drop_table_ask_and_its_select_does_not() {
     let world = World::dangerous_package("@stripe/mcp");
     for era in ERAS {
