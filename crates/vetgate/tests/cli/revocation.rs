@@ -158,6 +158,19 @@ fn remove_forgets_a_pin() {
 }
 
 #[test]
+fn a_remove_that_cannot_edit_its_file_says_what_is_left_and_can_be_run_again() {
+    let world = World::attached(json!({}));
+    let lock = world.state.join("guards/config");
+    std::fs::remove_file(&lock).unwrap();
+    std::fs::create_dir(&lock).unwrap();
+    world.run("remove demo").exits(2).says("its entry stays").says("remove it again");
+    world.refusal("demo").says("not attached yet");
+    std::fs::remove_dir(lock).unwrap();
+    world.ok("remove demo");
+    world.ok("status").says("No server is declared");
+}
+
+#[test]
 fn a_revocation_that_a_formatter_rewrote_fails_the_check_and_is_named_at_the_gate() {
     let author = World::approved();
     author.ok("revoke demo --reason compromised");

@@ -73,14 +73,22 @@ pub(crate) fn of_file(
     validity
 }
 
-/// An entry with the launch of `sheet`, which has that sheet among its records.
+/// An entry with the launch of `sheet`, whose records have that sheet or one that replaced it.
 fn case_with(workspace: &Workspace, sheet: &Sheet) -> Option<Case> {
-    let Subject { server, launch_digest, .. } = &sheet.subject;
+    let Subject { server, launch_digest, artifact, .. } = &sheet.subject;
+    let signed_at = |sheet: &Sheet| sheet.sign_off.as_ref().map(|it| it.at);
+    let replaces_it = |other: &Signed<Sheet>| {
+        other.content.subject.artifact.digest == artifact.digest
+            && signed_at(&other.content) > signed_at(sheet)
+    };
     let entries = workspace.servers.iter().filter_map(|it| workspace.located(it).ok());
     entries
         .filter(|it| it.candidate.server == *server && it.candidate.launch_digest == *launch_digest)
         .filter_map(|it| Case::open(workspace, it).ok())
-        .find(|case| case.records.sheets_of(server).any(|it| it.content == *sheet))
+        .find(|case| {
+            case.records.sheets_of(server).any(|it| it.content == *sheet)
+                || case.facts().standing_sheets().any(replaces_it)
+        })
 }
 
 fn blank(signature: Signature, path: Option<&Path>) -> Validity {

@@ -7,6 +7,8 @@ use super::{KEY, ORDER, doing, harmless, orchard, orchard_with, reader};
 use crate::harness::{PACKAGE, Says, World, edit, finish, tool};
 use crate::remote_site::Site;
 
+const APPROVED: &str = "is approved to work";
+
 /// What Chromium shows of each page. None of them may ask `outside` for anything.
 #[track_caller]
 fn shown<const N: usize>(world: &World, outside: &Page, pages: [&String; N]) -> [Value; N] {
@@ -119,7 +121,6 @@ fn it_reads_with_one_tool_with_three_hundred_and_for_a_remote_server() {
 
 #[test]
 fn only_a_trusted_signature_that_still_stands_reads_as_an_approval() {
-    const APPROVED: &str = "is approved to work";
     let world = World::approved_package();
     let (file, stranger) = (world.archived("sheets"), world.teammate());
     let name = file.file_name().unwrap().to_str().unwrap();
@@ -150,6 +151,28 @@ fn only_a_trusted_signature_that_still_stands_reads_as_an_approval() {
 
     edit(&file, "\"grader\": \"reviewer", "\"grader\": \"another");
     report(&world, &path).says("edited after it was signed").never_says(APPROVED);
+}
+
+#[test]
+fn a_sheet_that_was_replaced_lifted_or_overruled_by_trust_says_so() {
+    let world = World::approved_package();
+    let (first, archived) = ("first.json", world.archived("sheets"));
+    std::fs::copy(&archived, world.project.join(first)).unwrap();
+    std::fs::copy(archived.with_added_extension("sig"), world.project.join("first.json.sig"))
+        .unwrap();
+    world.review("demo");
+    world.ok("grade demo 3 fail --evidence embedded-key");
+    world.ok("sheet sign demo");
+    report(&world, "demo").says("The gate refuses it wherever");
+    report(&world, first).says("A newer sheet about the same code").never_says(APPROVED);
+    world.ok("revoke demo --lift --yes");
+    report(&world, "demo").says("lifted this rejection").says("no longer in force");
+
+    let world = World::dangerous_package("@stripe/mcp");
+    world.approve("demo");
+    report(&world, "demo").says(APPROVED);
+    world.ok("trust set stripe untrusted");
+    report(&world, "demo").says("No longer current").says("untrusted").never_says(APPROVED);
 }
 
 #[test]
