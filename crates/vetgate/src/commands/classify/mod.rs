@@ -4,6 +4,7 @@ mod annotate;
 mod opinions;
 mod sarif;
 mod text;
+mod yaml;
 
 use std::num::NonZero;
 use std::path::PathBuf;
@@ -170,7 +171,7 @@ impl Classify {
             }
             Format::Table => console::print(&text::table_of(&rows, self.explain))?,
             Format::Json => console::print_json(&report(&rows))?,
-            Format::Yaml => console::print_yaml(&report(&rows))?,
+            Format::Yaml => yaml::print(&report(&rows))?,
             Format::Sarif => {
                 offers.warn_if_in_no_file(context);
                 self.levels.print(&rows, &offers.locator(context))?
