@@ -39,6 +39,8 @@ fn a_sheet_of_a_wrong_date_fails_check_and_a_new_review_replaces_it() {
     for (seconds, words) in [(AHEAD, "this clock says"), (in_1970(), "was due to be graded")] {
         under_clock(&mut world, seconds, |world| world.approve("demo"));
         world.run("check").exits(1).says(words);
+        let report = world.ok("sheet show demo --format html");
+        report.says("No longer current").says(words).never_says("is approved to work");
         world.assert_admits("demo");
         world.run("approve demo --yes").exits(1).says("vetgate review demo");
         let date = world.approve("demo")["date"].take();
