@@ -6,8 +6,9 @@ use crate::range::{Event, Range};
 use crate::record::{Affected, Record};
 use crate::{Listed, Match, Severity};
 
-/// A critical flaw in every release of an npm package before `fixed`.
+/// A critical flaw in every release of a package before `fixed`.
 struct Flaw {
+    ecosystem: Ecosystem,
     package: &'static str,
     fixed: &'static str,
     id: &'static str,
@@ -17,6 +18,7 @@ struct Flaw {
 
 const FLAWS: [Flaw; 2] = [
     Flaw {
+        ecosystem: Ecosystem::Npm,
         package: "mcp-remote",
         fixed: "0.1.16",
         id: "GHSA-6xpm-ggf7-wc3p",
@@ -24,6 +26,7 @@ const FLAWS: [Flaw; 2] = [
         summary: "A remote server can run commands on this machine through its sign-in address",
     },
     Flaw {
+        ecosystem: Ecosystem::Npm,
         package: "@modelcontextprotocol/inspector",
         fixed: "0.14.1",
         id: "GHSA-7f8r-222p-6f5g",
@@ -34,7 +37,7 @@ const FLAWS: [Flaw; 2] = [
 
 /// The built-in advisories that affect `package`.
 pub fn built_in(package: &Listed) -> Vec<Match> {
-    let is_named = |it: &&Flaw| package.ecosystem == Ecosystem::Npm && it.package == package.name;
+    let is_named = |it: &&Flaw| it.ecosystem == package.ecosystem && it.package == package.name;
     let records = FLAWS.iter().filter(is_named).map(Flaw::record);
     records
         .filter(|record| record.affects(package.ecosystem, &package.version) == Some(true))

@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
-use vetgate_model::Ecosystem;
+use vetgate_model::{Ecosystem, VersionScheme};
 
 /// Longer than any version that a registry takes.
 pub(crate) const LONGEST_VERSION: usize = 256;
@@ -52,10 +52,10 @@ impl Range {
     pub(crate) fn holds(&self, ecosystem: Ecosystem, version: &str) -> Option<bool> {
         let by_semver = || self.holds_in::<Semver>(version);
         let by_pep_440 = || self.holds_in::<pep440_rs::Version>(version);
-        match ecosystem {
-            Ecosystem::Npm => by_semver(),
-            Ecosystem::Pypi if self.semver => by_semver().or_else(by_pep_440),
-            Ecosystem::Pypi => by_pep_440(),
+        match ecosystem.registry().versions {
+            VersionScheme::Semver => by_semver(),
+            VersionScheme::Pep440 if self.semver => by_semver().or_else(by_pep_440),
+            VersionScheme::Pep440 => by_pep_440(),
         }
     }
 
@@ -109,8 +109,8 @@ pub(crate) fn order(ecosystem: Ecosystem, one: &str, other: &str) -> Option<std:
     fn compare<V: FromStr + Ord>(one: &str, other: &str) -> Option<std::cmp::Ordering> {
         Some(one.parse::<V>().ok()?.cmp(&other.parse().ok()?))
     }
-    match ecosystem {
-        Ecosystem::Npm => compare::<Semver>(one, other),
-        Ecosystem::Pypi => compare::<pep440_rs::Version>(one, other),
+    match ecosystem.registry().versions {
+        VersionScheme::Semver => compare::<Semver>(one, other),
+        VersionScheme::Pep440 => compare::<pep440_rs::Version>(one, other),
     }
 }

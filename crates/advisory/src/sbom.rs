@@ -26,8 +26,8 @@ pub struct About<'a> {
 /// The same input gives the same document, so it has no timestamp.
 pub fn sbom(packages: &[Listed], about: &About<'_>, report: Option<&Report>) -> Value {
     let roots: Vec<_> = packages.iter().filter(|it| it.is_root).map(purl_of).collect();
-    // To CycloneDX an empty list means "needs nothing", and a PyPI lock does not know that.
-    let graph = packages.iter().filter(|it| it.ecosystem == Ecosystem::Npm).map(|package| {
+    // To CycloneDX an empty list means "needs nothing", and not every lock knows that.
+    let graph = packages.iter().filter(|it| it.ecosystem.registry().locks_edges).map(|package| {
         let needs = package.needs.iter().map(|it| purl(package.ecosystem, &it.0, &it.1));
         let own = purl_of(package);
         json!({"ref": own, "dependsOn": needs.filter(|it| *it != own).collect::<Vec<_>>()})

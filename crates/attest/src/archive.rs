@@ -16,7 +16,31 @@ use crate::{ArchiveDigest, Subject, unpack};
 const LARGEST: u64 = 512 << 20;
 const LARGEST_MANIFEST: u64 = 16 << 20;
 
+/// The archives that can be checked before they are published. Any other is refused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Tarball,
+    Wheel,
+}
+
+impl Format {
+    fn ecosystem(self) -> Ecosystem {
+        match self {
+            Self::Tarball => Ecosystem::Npm,
+            Self::Wheel => Ecosystem::Pypi,
+        }
+    }
+
+    fn digest_of(self, bytes: &[u8]) -> String {
+        match self {
+            Self::Tarball => format!("sha512-{}", BASE64_STANDARD.encode(Sha512::digest(bytes))),
+            Self::Wheel => format!("sha256:{}", hex::encode(Sha256::digest(bytes))),
+        }
+    }
+}
+
 pub struct Packed {
+    pub format: Format,
     pub ecosystem: Ecosystem,
     /// In its registry's normal form.
     pub name: String,
@@ -39,17 +63,10 @@ fn read(path: &Path) -> Result<Vec<u8>, FileError> {
     read_bytes(path, LARGEST)?.ok_or_else(|| FileError::malformed(path, "no such file"))
 }
 
-fn digest_of(ecosystem: Ecosystem, bytes: &[u8]) -> String {
-    match ecosystem {
-        Ecosystem::Npm => format!("sha512-{}", BASE64_STANDARD.encode(Sha512::digest(bytes))),
-        Ecosystem::Pypi => format!("sha256:{}", hex::encode(Sha256::digest(bytes))),
-    }
-}
-
 /// The file's digest as each registry would give it.
 pub fn archive_digests(path: &Path) -> Result<[String; 2], FileError> {
     let bytes = read(path)?;
-    Ok(Ecosystem::ALL.map(|it| digest_of(it, &bytes)))
+    Ok([Format::Tarball, Format::Wheel].map(|it| it.digest_of(&bytes)))
 }
 
 impl Packed {
@@ -61,21 +78,21 @@ impl Packed {
             let fix = "give the tarball that `npm pack` makes, or a wheel";
             FileError::malformed(path, format!("{}; {fix}", one_line(why, 200)))
         };
-        let (ecosystem, copy) = match bytes.as_slice() {
-            [0x1f, 0x8b, ..] => (Ecosystem::Npm, scratch.join("package.tgz")),
+        let (format, copy) = match bytes.as_slice() {
+            [0x1f, 0x8b, ..] => (Format::Tarball, scratch.join("package.tgz")),
             // An installer reads a wheel's platform from its name.
-            [b'P', b'K', ..] if file.ends_with(".whl") => (Ecosystem::Pypi, scratch.join(&file)),
+            [b'P', b'K', ..] if file.ends_with(".whl") => (Format::Wheel, scratch.join(&file)),
             _ => return Err(foreign("it is neither gzipped nor a .whl file")),
         };
         fs::write(&copy, &bytes).map_err(FileError::during("write", &copy))?;
-        let unpacked = match ecosystem {
-            Ecosystem::Npm => unpack::tarball(&copy, &folder),
-            Ecosystem::Pypi => unpack::wheel(&copy, &folder),
+        let unpacked = match format {
+            Format::Tarball => unpack::tarball(&copy, &folder),
+            Format::Wheel => unpack::wheel(&copy, &folder),
         };
         let file_count = unpacked.map_err(FileError::during("unpack", path))?;
-        let manifest = match ecosystem {
-            Ecosystem::Npm => npm_manifest(&folder),
-            Ecosystem::Pypi => wheel_manifest(&folder),
+        let manifest = match format {
+            Format::Tarball => npm_manifest(&folder),
+            Format::Wheel => wheel_manifest(&folder),
         };
         let Manifest { name, version, repository, python, mut commands } =
             manifest.map_err(|why| foreign(&why))?;
@@ -84,10 +101,10 @@ impl Packed {
             return Err(foreign("its name or version is not one that a registry takes"));
         }
         commands.retain(|it| is_word(it));
-        let digest =
-            ArchiveDigest { file: one_line(&file, 255), digest: digest_of(ecosystem, &bytes) };
+        let digest = ArchiveDigest { file: one_line(&file, 255), digest: format.digest_of(&bytes) };
         Ok(Self {
-            ecosystem,
+            format,
+            ecosystem: format.ecosystem(),
             name,
             version,
             repository,

@@ -13,7 +13,7 @@ mod subject;
 mod unpack;
 mod verify;
 
-pub use archive::{Packed, archive_digests};
+pub use archive::{Format, Packed, archive_digests};
 pub use badge::badge;
 pub use canonical::python_canonical;
 pub use ed25519_dalek::SigningKey as SecretKey;

@@ -35,10 +35,7 @@ pub struct ArchiveDigest {
 impl ArchiveDigest {
     /// From a lock's file name and digest.
     pub fn locked(ecosystem: Ecosystem, (file, digest): (String, String)) -> Self {
-        match ecosystem {
-            Ecosystem::Npm => Self { file, digest },
-            Ecosystem::Pypi => Self { file, digest: format!("sha256:{digest}") },
-        }
+        Self { file, digest: format!("{}{digest}", ecosystem.registry().digest_prefix) }
     }
 }
 

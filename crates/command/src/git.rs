@@ -1,11 +1,19 @@
 //! A git repository as npm and Python's installers name it.
 
 use vetgate_model::fetch::{FetchRequest, GitRequest, is_git_reference, is_subdirectory};
-use vetgate_model::{Ecosystem, PackageRequest, Requirement, ServerId};
+use vetgate_model::{PackageRequest, Requirement, ServerId};
 
 use crate::identity;
 use crate::package::holds_variable;
 use crate::program::listed;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Notation {
+    /// `URL#REF`, as npm writes it.
+    Fragment,
+    /// `URL@REF#subdirectory=FOLDER`.
+    Pip,
+}
 
 pub(crate) struct Repository {
     pub(crate) server: ServerId,
@@ -17,14 +25,13 @@ pub(crate) struct Repository {
 }
 
 impl Repository {
-    /// npm writes `URL#REF`, and Python `URL@REF#subdirectory=FOLDER`.
-    pub(crate) fn parse(ecosystem: Ecosystem, spec: &str) -> Option<Self> {
+    pub(crate) fn parse(notation: Notation, spec: &str) -> Option<Self> {
         let server = identity::repository(spec)?;
         let (url, fragment) = spec.split_once('#').unwrap_or((spec, ""));
         let (scheme, rest) = url.strip_prefix("git+").unwrap_or(url).split_once("://")?;
         let (authority, mut path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
         let (mut reference, mut subdirectory, mut has_other_options) = (fragment, None, false);
-        if ecosystem == Ecosystem::Pypi {
+        if notation == Notation::Pip {
             (path, reference) = path.rsplit_once('@').unwrap_or((path, ""));
             for option in fragment.split('&').filter(|option| !option.is_empty()) {
                 match option.split_once('=') {

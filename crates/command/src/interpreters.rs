@@ -19,7 +19,7 @@ pub(crate) struct Interpreter {
     endings: &'static str,
     /// A word without such an ending is a task or module rather than a script.
     needs_ending: bool,
-    grammar: Grammar,
+    grammar: Grammar<'static>,
 }
 
 const JAVASCRIPT: &str = "js mjs cjs jsx ts mts cts tsx";

@@ -16,6 +16,7 @@ mod interpreters;
 mod npm;
 mod options;
 mod package;
+mod plain;
 mod program;
 mod python;
 mod reading;
@@ -80,6 +81,8 @@ pub fn image_at(reference: &str) -> vetgate_model::ServerId {
 enum Kind {
     Npm,
     Python,
+    /// The launcher of any other registry.
+    Plain,
     Container,
     Interpreter,
     Shell,
@@ -99,6 +102,7 @@ impl Kind {
             "cmd" => Self::Cmd,
             "env" => Self::Env,
             _ if interpreters::find(name).is_some() => Self::Interpreter,
+            _ if plain::ecosystem_of(name).is_some() => Self::Plain,
             _ if listed(runners::BUILDERS, name) || listed(runners::CARRIERS, name) => Self::Runner,
             _ => Self::Other,
         }
@@ -109,6 +113,7 @@ impl Kind {
         match self {
             Self::Npm => Some(npm::read),
             Self::Python => Some(python::read),
+            Self::Plain => Some(plain::read),
             Self::Container => Some(container::read),
             _ => None,
         }

@@ -36,9 +36,9 @@ impl Role {
     }
 }
 
-pub(crate) struct Grammar {
+pub(crate) struct Grammar<'a> {
     /// Each role's spellings, split by spaces. The first match counts.
-    pub(crate) roles: &'static [(Role, &'static str)],
+    pub(crate) roles: &'a [(Role, &'a str)],
     /// The role of an option that is not listed.
     pub(crate) otherwise: fn(&str) -> Role,
     /// `-ab` means `-a -b`, and `-pVALUE` means `-p VALUE`.
@@ -78,7 +78,7 @@ impl Given {
     }
 }
 
-impl Grammar {
+impl Grammar<'_> {
     fn listed_role(&self, name: &str) -> Option<Role> {
         self.roles.iter().find(|(_, spellings)| listed(spellings, name)).map(|(role, _)| *role)
     }

@@ -1,17 +1,13 @@
-//! What npm's and PyPI's launchers share: from packages and options to a request.
+//! What all launchers of packages share: from packages and options to a request.
 
-use vetgate_model::{Ecosystem, PackageRequest, Requirement, ServerId, Target};
+use vetgate_model::{Ecosystem, PackageRequest, Registry, Requirement, ServerId, Target};
 
-use crate::git::Repository;
+use crate::git::{Notation, Repository};
 use crate::identity::{self, shown};
 use crate::options::{Given, Role};
 use crate::program::listed;
 use crate::reading::{Read, Reading};
 use crate::{CommandError, Kind, program, runners};
-
-/// Commands from packages whose job is to run other code, which their arguments name.
-const NPM_RUNNERS: &str = "dotenv dotenv-cli dotenvx cross-env env-cmd nodemon fastmcp";
-const PYPI_RUNNERS: &str = "mcp fastmcp uvicorn dotenv ipython";
 
 /// One package as a launcher was given it.
 pub(crate) enum Spec {
@@ -25,8 +21,8 @@ pub(crate) enum Spec {
 }
 
 impl Spec {
-    pub(crate) fn repository(ecosystem: Ecosystem, url: &str) -> Option<Self> {
-        Repository::parse(ecosystem, url).map(Self::Git)
+    pub(crate) fn repository(notation: Notation, url: &str) -> Option<Self> {
+        Repository::parse(notation, url).map(Self::Git)
     }
 
     pub(crate) fn download(url: &str) -> Option<Self> {
@@ -77,11 +73,8 @@ pub(crate) fn invalid(ecosystem: Ecosystem, spec: &str) -> CommandError {
     if holds_variable(spec) {
         return CommandError::VariablePackage(shown(spec));
     }
-    let (registry, example) = match ecosystem {
-        Ecosystem::Npm => ("npm", "`name`, `@scope/name` or `name@1.2.3`"),
-        Ecosystem::Pypi => ("PyPI", "`name`, `name[extra]` or `name==1.2.3`"),
-    };
-    CommandError::InvalidPackage { spec: shown(spec), registry, example }
+    let Registry { name, launcher, .. } = ecosystem.registry();
+    CommandError::InvalidPackage { spec: shown(spec), registry: name, example: launcher.example }
 }
 
 pub(crate) struct Draft<'a> {
@@ -148,7 +141,7 @@ impl Draft<'_> {
         let Some(repository) = repository else {
             return Ok(Reading::pinned(server, Target::Package(request), args).doubted(doubt));
         };
-        let is_crowded = ecosystem == Ecosystem::Npm && !request.extra.is_empty();
+        let is_crowded = !ecosystem.registry().adds_to_checkouts && !request.extra.is_empty();
         let crowd = is_crowded.then(|| "a package is added to its repository; remove that".into());
         let doubt = doubt.or_else(|| repository.doubt()).or(crowd);
         Ok(Reading::fetched(server, repository.request(request, args.len()), args).doubted(doubt))
@@ -162,10 +155,7 @@ pub(crate) fn unscoped(name: &str) -> &str {
 /// A scoped package may call its own command anything, `@vendor/node` included.
 fn is_runner(ecosystem: Ecosystem, command: &str, package: &str) -> bool {
     let is_own = package != command && unscoped(package) == command;
-    let runners = match ecosystem {
-        Ecosystem::Npm => NPM_RUNNERS,
-        Ecosystem::Pypi => PYPI_RUNNERS,
-    };
+    let runners = ecosystem.registry().launcher.runners;
     let is_generic = listed(runners, command) && (package == command || command != "mcp");
     package == "@dotenvx/dotenvx"
         || (!is_own && (is_generic || Kind::of(&program::family(command)) != Kind::Other))

@@ -1,7 +1,7 @@
 //! Where an entry's code comes from, going by its words alone.
 
 use vetgate_clients::{Entry, Inside, Launch, Transport};
-use vetgate_model::{Ecosystem, ServerId, Target};
+use vetgate_model::{Ecosystem, Naming, PackageRequest, ServerId, Target};
 use vetgate_state::Workspace;
 
 const SHORTEST_COMMIT: usize = 7;
@@ -59,9 +59,7 @@ impl Origin {
         match line.target {
             Target::Package(request) => Self {
                 server: Some(ServerId::package(request.ecosystem, &request.main.name)),
-                purl: (request.ecosystem == Ecosystem::Pypi)
-                    .then(|| with_dots(words, &request.main.name))
-                    .flatten(),
+                purl: with_dots(words, &request),
                 is_exact: Some(vetgate_source::exact_version(&request).is_some()),
                 version: request.main.version,
                 ..base
@@ -87,13 +85,14 @@ impl Origin {
     }
 }
 
-fn with_dots(words: &[String], name: &str) -> Option<ServerId> {
+fn with_dots(words: &[String], request: &PackageRequest) -> Option<ServerId> {
+    (request.ecosystem.registry().naming == Naming::Pep503).then_some(())?;
     let is_part = |c: char| c.is_ascii_alphanumeric() || "._-".contains(c);
     let typed = words.iter().flat_map(|word| word.split(|c| !is_part(c)));
     let typed = typed
         .map(|it| it.to_lowercase().replace('_', "-"))
-        .find(|it| it.replace('.', "-") == name)?;
-    Some(ServerId::package(Ecosystem::Pypi, &typed))
+        .find(|it| it.replace('.', "-") == request.main.name)?;
+    Some(ServerId::package(request.ecosystem, &typed))
 }
 
 /// The tag, digest or commit that follows the server's name on the line.

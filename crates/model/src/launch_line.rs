@@ -2,35 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
-
-use crate::ServerId;
 use crate::fetch::{BundleRequest, FetchRequest};
-
-/// A package registry. Match on it without `_`, so that the compiler lists what a new one needs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Ecosystem {
-    Npm,
-    Pypi,
-}
-
-impl Ecosystem {
-    pub const ALL: [Self; 2] = [Self::Npm, Self::Pypi];
-
-    pub fn purl_type(self) -> &'static str {
-        match self {
-            Self::Npm => "npm",
-            Self::Pypi => "pypi",
-        }
-    }
-}
-
-/// A project's or an extra's name as PyPI compares it: the normal form of PEP 503.
-pub fn normal_pypi_name(name: &str) -> String {
-    let parts = name.split(['-', '_', '.']).filter(|part| !part.is_empty());
-    parts.collect::<Vec<_>>().join("-").to_ascii_lowercase()
-}
+use crate::{Ecosystem, ServerId};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LaunchLine {
@@ -112,17 +85,4 @@ pub struct UnpinnedCommand {
     pub server: ServerId,
     /// Completes "its code is not pinned, because …".
     pub reason: String,
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn all_holds_every_ecosystem() {
-        // serde's complaint quotes the unknown name, and then each known one.
-        let complaint = serde_json::from_str::<Ecosystem>(r#""?""#).unwrap_err().to_string();
-        let known: Vec<_> = complaint.split('`').skip(3).step_by(2).collect();
-        assert_eq!(serde_json::json!(known), serde_json::json!(Ecosystem::ALL));
-    }
 }

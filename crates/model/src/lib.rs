@@ -7,6 +7,7 @@ mod artifact;
 mod confinement;
 mod decision;
 mod digest;
+mod ecosystem;
 mod entry;
 pub mod fetch;
 mod finding;
@@ -29,13 +30,15 @@ pub use artifact::{Artifact, ArtifactKind, LockedPackage};
 pub use confinement::{CredentialGrant, Guards, Limits, Sandbox, SecretSource, TokenExchange};
 pub use decision::{Decision, Ruling, Sighted, Triage};
 pub use digest::{Digest, InvalidDigest};
+pub use ecosystem::{
+    Ecosystem, IndexOption, Launcher, Naming, Registry, VersionScheme, normal_pypi_name,
+};
 pub use entry::{Entry, OauthClient, Remote};
 pub use finding::{Confidence, Finding, Level, OWASP_TOP_TEN, Span};
 pub use guarantee::Guarantee;
 pub use launch::Launch;
 pub use launch_line::{
-    Ecosystem, LaunchLine, LocalCommand, PackageRequest, Requirement, Target, UnpinnedCommand,
-    normal_pypi_name,
+    LaunchLine, LocalCommand, PackageRequest, Requirement, Target, UnpinnedCommand,
 };
 pub use principal::{Principal, PrincipalKind, Role};
 pub use server::ServerId;

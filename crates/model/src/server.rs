@@ -49,8 +49,9 @@ impl ServerId {
 impl fmt::Display for ServerId {
     /// For people: a scope's `@` is left unescaped.
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.0.strip_prefix("pkg:npm/%40") {
-            Some(scoped) => write!(f, "pkg:npm/@{scoped}"),
+        let package = Ecosystem::of_purl(&self.0).filter(|it| it.0.registry().has_scopes);
+        match package.and_then(|(ecosystem, name)| Some((ecosystem, name.strip_prefix("%40")?))) {
+            Some((ecosystem, scoped)) => write!(f, "pkg:{}/@{scoped}", ecosystem.purl_type()),
             None => f.write_str(&self.0),
         }
     }

@@ -3,7 +3,7 @@
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
 use vetgate_model::text::some_of;
-use vetgate_model::{Ecosystem, Finding, Level};
+use vetgate_model::{Finding, Level};
 
 use crate::repository::owner_of;
 use crate::{Checked, Facts, Previous, Publisher};
@@ -73,8 +73,8 @@ fn false_claim(facts: &Facts) -> Option<Seen> {
     let built = &facts.attestation.verified()?.repository;
     let claimed = facts.claimed_repository.as_ref()?;
     let is_folder_of_it = claimed.strip_prefix(built).is_some_and(|it| it.starts_with('/'));
-    let is_certain =
-        facts.ecosystem == Some(Ecosystem::Npm) && owner_of(built) != owner_of(claimed);
+    let is_certain = facts.ecosystem.is_some_and(|it| it.registry().checks_repository)
+        && owner_of(built) != owner_of(claimed);
     (claimed != built && !is_folder_of_it).then(|| Seen {
         rule: "repository-mismatch",
         level: if is_certain { Level::Error } else { Level::Warning },
@@ -181,10 +181,7 @@ fn young(facts: &Facts, at: Timestamp) -> Option<Seen> {
 
 fn withdrawn(facts: &Facts) -> Option<Seen> {
     let reason = facts.withdrawn.as_deref()?;
-    let state = match facts.ecosystem {
-        Some(Ecosystem::Pypi) => "yanked",
-        Some(Ecosystem::Npm) | None => "deprecated",
-    };
+    let state = facts.ecosystem.map_or("deprecated", |it| it.registry().withdrawn);
     let colon = if reason.is_empty() { "" } else { ": " };
     Some(Seen {
         rule: "release-withdrawn",

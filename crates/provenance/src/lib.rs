@@ -26,6 +26,12 @@ use vetgate_model::{Ecosystem, PackageRequest};
 /// Longer limits are cut to this, so that adding one to the clock cannot overflow.
 const LONGEST_LIMIT: Duration = Duration::from_secs(60 * 60);
 
+type LookUp = fn(&Release<'_>, &Roots, Instant) -> Result<Facts, String>;
+
+/// A release in any other registry is not checked.
+const LOOK_UPS: &[(Ecosystem, LookUp)] =
+    &[(Ecosystem::Npm, npm::look_up), (Ecosystem::Pypi, pypi::look_up)];
+
 /// One locked release of a request's main package.
 #[derive(Clone, Debug)]
 pub struct Release<'a> {
@@ -43,18 +49,21 @@ pub struct Release<'a> {
 pub fn look_up(release: &Release<'_>, roots: &Roots, limit: Duration) -> Facts {
     let deadline = Instant::now() + limit.min(LONGEST_LIMIT);
     let ecosystem = release.request.ecosystem;
-    let listed = match ecosystem {
+    let listed = match ecosystem.ability(LOOK_UPS) {
         _ if !vetgate_source::is_version(ecosystem, &release.version) => {
             Err("the lock names no exact version; review the server again".to_owned())
         }
-        Ecosystem::Npm => npm::look_up(release, roots, deadline),
-        Ecosystem::Pypi => pypi::look_up(release, roots, deadline),
+        Some(look_up) => look_up(release, roots, deadline),
+        None => Err(format!(
+            "vetgate cannot ask {} who published a release; confirm that yourself",
+            ecosystem.registry().name
+        )),
     };
     let facts = listed.unwrap_or_else(|cause| Facts {
         bytes: Checked::NotChecked(cause.clone()),
-        signature: match ecosystem {
-            Ecosystem::Npm => Checked::NotChecked(cause.clone()),
-            Ecosystem::Pypi => Checked::Absent,
+        signature: match ecosystem.registry().signs_releases {
+            true => Checked::NotChecked(cause.clone()),
+            false => Checked::Absent,
         },
         attestation: Checked::NotChecked(cause),
         ..Facts::default()

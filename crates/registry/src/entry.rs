@@ -3,15 +3,28 @@
 use std::path::Path;
 
 use vetgate_files::{FileError, read_text, without_comments};
-use vetgate_model::{Entry, Remote, Target};
+use vetgate_model::{Ecosystem, Entry, Launcher, Remote, Target};
 
 use crate::inputs::{Inputs, literal};
 use crate::listing::{Package, Transport, is_server_name};
 use crate::service::LARGEST_LISTING;
 use crate::{Listing, RegistryError, Service, shown};
 
+const OTHER_VIAS: [&str; 3] = ["oci", "mcpb", "remote"];
+
 /// The ways to run a listed server that vetgate can pin.
-pub const VIAS: [&str; 5] = ["npm", "pypi", "oci", "mcpb", "remote"];
+#[expect(clippy::indexing_slicing, reason = "a wrong index would fail the build")]
+pub const VIAS: [&str; Ecosystem::ALL.len() + OTHER_VIAS.len()] = {
+    let (mut all, mut at) = ([""; Ecosystem::ALL.len() + OTHER_VIAS.len()], 0);
+    while at < all.len() {
+        all[at] = match at.checked_sub(Ecosystem::ALL.len()) {
+            None => Ecosystem::ALL[at].registry().mcp_type,
+            Some(other) => OTHER_VIAS[other],
+        };
+        at += 1;
+    }
+    all
+};
 
 #[derive(Default)]
 pub struct Choices {
@@ -114,21 +127,19 @@ fn local(package: &Package, inputs: &mut Inputs<'_>) -> Result<Entry, RegistryEr
         return Ok(Entry { command: bundle(&source, Path::new(""), inputs)?, ..entry });
     }
     let index = package.other_registry().map(literal).transpose()?;
-    let (launcher, options, code): (&[&str], Vec<String>, _) = match &*package.registry_type {
-        "npm" => {
-            let index = index.map(|url| format!("--registry={url}"));
-            (&["npx", "-y"], Vec::from_iter(index), format!("{name}@{version}"))
-        }
-        "pypi" => {
-            let index =
-                index.map(|url| format!("--index-url={}/simple", url.trim_end_matches("/simple")));
-            (&["uvx"], Vec::from_iter(index), format!("{name}=={version}"))
+    let (launcher, options, code): (Vec<&str>, Vec<String>, _) = match package.ecosystem() {
+        Some(ecosystem) => {
+            let launcher = ecosystem.registry().launcher;
+            let Launcher { index_option: option, index_path: path, version_mark, .. } = launcher;
+            let index = index.map(|url| format!("{option}={}{path}", url.trim_end_matches(path)));
+            let code = format!("{name}{version_mark}{version}");
+            (launcher.start().collect(), Vec::from_iter(index), code)
         }
         // A container gets only the variables that its line names.
-        _ => {
+        None => {
             let names = package.environment_variables.iter();
             let passed = names.flat_map(|it| ["-e".to_owned(), it.name.clone()]);
-            (&["docker", "run", "-i", "--rm"], passed.collect(), package.image())
+            (vec!["docker", "run", "-i", "--rm"], passed.collect(), package.image())
         }
     };
     let mut listed = inputs.arguments(&package.runtime_arguments)?;

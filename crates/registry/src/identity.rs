@@ -5,13 +5,19 @@ use std::path::Path;
 
 use serde_json::Value;
 use vetgate_files::read_bytes;
-use vetgate_model::ServerId;
+use vetgate_model::{Ecosystem, ServerId};
 use vetgate_source::CodeMap;
 
 use crate::listing::is_server_name;
 use crate::{Listing, Service, shown};
 
 const LABEL: &str = "io.modelcontextprotocol.server.name";
+
+type Claim = fn(&CodeMap) -> Option<String>;
+
+/// Where a package names its listing. One from any other registry claims none.
+const CLAIMS: &[(Ecosystem, Claim)] =
+    &[(Ecosystem::Npm, claim_in_manifest), (Ecosystem::Pypi, claim_in_metadata)];
 
 /// Each reason is a whole clause, and inert.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -93,24 +99,28 @@ fn owner_of(name: &str) -> Owner {
 }
 
 fn claim_of(server: &ServerId, code: &CodeMap) -> Option<String> {
-    let read = |path: &Path| {
-        Some(String::from_utf8_lossy(&read_bytes(path, 16 << 20).ok()??).into_owned())
-    };
-    let claim = match server.as_str().split('/').next()? {
-        "pkg:docker" => code.labels.get(LABEL)?.clone(),
-        "pkg:npm" => {
-            let text = read(&code.own.first()?.join("package.json"))?;
-            let manifest: Value = serde_json::from_str(text.trim_start_matches('\u{FEFF}')).ok()?;
-            manifest.get("mcpName")?.as_str()?.to_owned()
-        }
-        // A distribution's README is the body of its METADATA.
-        "pkg:pypi" => {
-            let folder = code.own.iter().find(|it| it.extension() == Some("dist-info".as_ref()))?;
-            named_in(&read(&folder.join("METADATA"))?)?
-        }
-        _ => return None,
+    let claim = match Ecosystem::of_purl(server.as_str()) {
+        Some((ecosystem, _)) => ecosystem.ability(CLAIMS)?(code)?,
+        None if server.as_str().starts_with("pkg:docker/") => code.labels.get(LABEL)?.clone(),
+        None => return None,
     };
     Some(claim).filter(|name| is_server_name(name))
+}
+
+fn read(path: &Path) -> Option<String> {
+    Some(String::from_utf8_lossy(&read_bytes(path, 16 << 20).ok()??).into_owned())
+}
+
+fn claim_in_manifest(code: &CodeMap) -> Option<String> {
+    let text = read(&code.own.first()?.join("package.json"))?;
+    let manifest: Value = serde_json::from_str(text.trim_start_matches('\u{FEFF}')).ok()?;
+    Some(manifest.get("mcpName")?.as_str()?.to_owned())
+}
+
+/// A distribution's README is the body of its METADATA.
+fn claim_in_metadata(code: &CodeMap) -> Option<String> {
+    let folder = code.own.iter().find(|it| it.extension() == Some("dist-info".as_ref()))?;
+    named_in(&read(&folder.join("METADATA"))?)
 }
 
 fn named_in(readme: &str) -> Option<String> {

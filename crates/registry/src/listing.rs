@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use serde_json::Value;
-use vetgate_model::{Ecosystem, ServerId, normal_pypi_name};
+use vetgate_model::{Ecosystem, ServerId};
 
 use crate::{RegistryError, shown};
 
@@ -110,8 +110,14 @@ pub(crate) fn is_server_name(text: &str) -> bool {
 impl Package {
     /// Its package registry, unless that is the usual one for its type.
     pub(crate) fn other_registry(&self) -> Option<&str> {
-        let usual = ["", "https://registry.npmjs.org", "https://pypi.org", "https://docker.io"];
-        Some(self.registry_base_url.trim_end_matches('/')).filter(|url| !usual.contains(url))
+        let is_usual = |url: &str| {
+            matches!(url, "" | "https://docker.io") || Ecosystem::find(|it| it.url == url).is_some()
+        };
+        Some(self.registry_base_url.trim_end_matches('/')).filter(|url| !is_usual(url))
+    }
+
+    pub(crate) fn ecosystem(&self) -> Option<Ecosystem> {
+        Ecosystem::find(|it| it.mcp_type == self.registry_type)
     }
 
     /// With its host, and with the version as its tag if it has neither tag nor digest.
@@ -126,11 +132,9 @@ impl Package {
     }
 
     pub(crate) fn server(&self) -> Option<ServerId> {
-        match self.registry_type.as_str() {
-            "npm" => Some(ServerId::package(Ecosystem::Npm, &self.identifier)),
-            "pypi" => Some(ServerId::package(Ecosystem::Pypi, &normal_pypi_name(&self.identifier))),
-            "oci" => Some(vetgate_command::image_at(&self.image())),
-            _ => None,
+        match self.ecosystem() {
+            Some(it) => Some(ServerId::package(it, &it.normal_name(&self.identifier))),
+            None => (self.registry_type == "oci").then(|| vetgate_command::image_at(&self.image())),
         }
     }
 }

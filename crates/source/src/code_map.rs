@@ -1,11 +1,12 @@
 //! Where a server's code lies, for checks that read it without starting it.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use vetgate_model::Ecosystem;
 
-use crate::{Start, pypi};
+use crate::Start;
+use crate::ecosystems::pypi;
 
 /// All paths are absolute.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -51,22 +52,6 @@ impl Start {
                 pypi::code_map(folder, package, command).map_err(|error| error.to_string())
             }
             Place::Unread(reason) => Err(reason.clone()),
-        }
-    }
-}
-
-impl Place {
-    pub(crate) fn of_package(ecosystem: Ecosystem, name: &str, tree: &Path, file: &Path) -> Self {
-        let (root, package, entry) = (tree.to_owned(), name.to_owned(), file.to_owned());
-        match ecosystem {
-            Ecosystem::Pypi => Self::Environment { folder: root, package, command: entry },
-            Ecosystem::Npm => Self::Known(Box::new(CodeMap {
-                own: vec![root.join("node_modules").join(name)],
-                root,
-                package: Some((ecosystem, package)),
-                entries: vec![entry],
-                labels: BTreeMap::new(),
-            })),
         }
     }
 }

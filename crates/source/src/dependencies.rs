@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use crate::Lock;
-use crate::lock::Tree;
 
 /// One package that is not in two locks alike. A tree can hold several versions of it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -56,12 +55,8 @@ pub fn dependency_changes(before: &Lock, after: &Lock) -> Vec<DependencyChange> 
 }
 
 fn by_name(lock: &Lock) -> BTreeMap<&str, Digests<'_>> {
-    let archives = match lock.tree() {
-        Tree::Npm(tree) => tree.archives(),
-        Tree::Pypi(tree) => tree.archives(),
-    };
     let mut all = BTreeMap::<_, Digests<'_>>::new();
-    for Archive { name, version, file, digest } in archives {
+    for Archive { name, version, file, digest } in lock.tree().archives() {
         all.entry(name).or_default().insert((version, file), digest);
     }
     all

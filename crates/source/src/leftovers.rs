@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant, SystemTime};
 
 use sha2::{Digest, Sha512};
-use vetgate_model::{Ecosystem, PackageRequest};
+use vetgate_model::PackageRequest;
 
-use crate::{SourceError, npm, tool};
+use crate::ecosystems::{npm, source_of};
+use crate::{SourceError, tool};
 
 const DEEPEST: usize = 12;
 const LARGEST_RECORD: u64 = 64 << 20;
@@ -80,28 +81,29 @@ impl Caches {
 
     /// What the server of `request`, started by `words`, has left. Of several installs, the one last written counts.
     pub fn leftovers(&self, request: &PackageRequest, words: &[String]) -> Vec<Leftover> {
-        let name = &request.main.name;
-        let installs: Vec<_> = match request.ecosystem {
-            Ecosystem::Npm => {
-                let own = self
-                    .npx_folder(request, words)
-                    .map(|it| in_npx(&it, name))
-                    .filter(|it| !it.is_empty());
-                own.map_or_else(
-                    || children(&self.npx).map(|it| in_npx(&it, name)).collect(),
-                    |it| vec![it],
-                )
-            }
-            Ecosystem::Pypi => {
-                let environments = children(&self.uv.join("archive-v0"));
-                let libraries =
-                    environments.flat_map(|it| children(&it.join("lib")).chain([it.join("Lib")]));
-                libraries.map(|it| in_environment(&it.join("site-packages"), name)).collect()
-            }
-        };
+        let installs = source_of(request.ecosystem).leftovers(self, request, words);
         let last_written =
             |files: &Vec<Leftover>| files.iter().filter_map(|it| modified(&it.path)).max();
         installs.into_iter().max_by_key(last_written).unwrap_or_default()
+    }
+
+    pub(crate) fn left_by_npx(
+        &self,
+        request: &PackageRequest,
+        words: &[String],
+    ) -> Vec<Vec<Leftover>> {
+        let name = &request.main.name;
+        match self.npx_folder(request, words).map(|it| in_npx(&it, name)) {
+            Some(own) if !own.is_empty() => vec![own],
+            _ => children(&self.npx).map(|it| in_npx(&it, name)).collect(),
+        }
+    }
+
+    pub(crate) fn left_by_uvx(&self, name: &str) -> Vec<Vec<Leftover>> {
+        let environments = children(&self.uv.join("archive-v0"));
+        let libraries =
+            environments.flat_map(|it| children(&it.join("lib")).chain([it.join("Lib")]));
+        libraries.map(|it| in_environment(&it.join("site-packages"), name)).collect()
     }
 
     /// The folder from which `npx` will start the package, brought up to date now if that can be done,

@@ -3,7 +3,7 @@
 //! [`resolve`] asks the user's own `npm` or `uv` for a [`Lock`]. A [`Store`] installs the lock,
 //! guards the installed files and says how to [`Start`] them. [`inspect_local`] does the same for
 //! code that is on this machine already, and [`Store::resolve`] for a git repository, an image or
-//! a bundle (`docs/sources.md`).
+//! a bundle (`docs/sources.md`). What differs between registries is in `ecosystems`.
 
 mod archive;
 mod asked;
@@ -12,6 +12,7 @@ mod bundle;
 mod code_map;
 mod dependencies;
 mod download;
+mod ecosystems;
 mod error;
 mod git;
 mod hash;
@@ -20,9 +21,7 @@ mod leftovers;
 pub mod listing;
 mod local;
 mod lock;
-mod npm;
 mod origin;
-mod pypi;
 mod quirks;
 pub mod registry;
 mod request;
@@ -37,27 +36,25 @@ pub use asked::{Asked, satisfies};
 pub use bundle::{BundleFacts, Setting, Template, inspect_bundle};
 pub use code_map::{CodeMap, Place};
 pub use dependencies::{DependencyChange, dependency_changes};
+pub use ecosystems::npm::engine_mismatch;
+use ecosystems::{npm, pypi};
 pub use error::SourceError;
 pub use git::GitTag;
 pub use leftovers::{Caches, Leftover, modified};
 pub use local::{LocalCode, covered_files, inspect_local, start_unpinned, unpinned_artifact};
 pub use lock::{BuildNeed, Lock};
-pub use npm::engine_mismatch;
 pub use quirks::{Quirks, quirks};
 pub use start::{Start, Wiring};
 pub use store::Store;
 pub use versions::{Newest, exact_version, is_later, is_version, newest};
-use vetgate_model::{Ecosystem, PackageRequest};
+use vetgate_model::{Ecosystem, PackageRequest, Registry};
 
 /// Told, in a few words, of each slow step as it begins.
 pub type Progress<'a> = &'a (dyn Fn(&str) + Sync);
 
 /// Fails unless the programs that install and start packages of `ecosystem` are on `search_path`.
 pub fn find_tools(ecosystem: Ecosystem, search_path: &std::ffi::OsStr) -> Result<(), SourceError> {
-    let (programs, fix) = match ecosystem {
-        Ecosystem::Npm => (&["node", "npm"][..], npm::FIX),
-        Ecosystem::Pypi => (&["uv"][..], pypi::FIX),
-    };
+    let Registry { programs, how_to_install: fix, .. } = ecosystem.registry();
     programs.iter().try_for_each(|program| tool::find_on(search_path, program, fix).map(drop))
 }
 
@@ -72,8 +69,5 @@ pub fn resolve(
     request::check(request).map_err(SourceError::Unlockable)?;
     let scratch = vetgate_files::Scratch::new_in(&std::env::temp_dir())?;
     progress(&format!("Resolving {}", request.main.name));
-    match request.ecosystem {
-        Ecosystem::Npm => npm::resolve(request, scratch.path()),
-        Ecosystem::Pypi => pypi::resolve(request, scratch.path(), may_build, progress),
-    }
+    ecosystems::source_of(request.ecosystem).resolve(request, scratch.path(), may_build, progress)
 }

@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use vetgate_model::Ecosystem;
 
 use crate::Lock;
-use crate::lock::Tree;
 
 /// One version of one package, however many places of the tree hold it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -42,12 +41,8 @@ impl Listed {
 impl Lock {
     /// The packages for every platform, sorted by name and then by the version's text.
     pub fn packages(&self) -> Vec<Listed> {
-        let places = match self.tree() {
-            Tree::Npm(tree) => tree.listed(),
-            Tree::Pypi(tree) => tree.listed(),
-        };
         let mut all = BTreeMap::new();
-        for place in places {
+        for place in self.tree().listed() {
             let blank = Listed::new(place.ecosystem, &place.name, &place.version);
             let package = all.entry((place.name, place.version)).or_insert(blank);
             package.digests.extend(place.digests);

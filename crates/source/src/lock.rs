@@ -1,6 +1,6 @@
 //! The whole tree of a request, by archive digests. It names no mirror and no platform of its own.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -10,9 +10,10 @@ use vetgate_model::fetch::FetchRequest;
 use vetgate_model::{Artifact, ArtifactKind, Digest, Ecosystem, LockedPackage, PackageRequest};
 use vetgate_sign::digest_json;
 
+use crate::ecosystems::{Locked, NO_TREE, Tree, source_of};
 use crate::error::shown;
 use crate::origin::Origin;
-use crate::{Asked, GitTag, SourceError, npm, pypi, request, satisfies};
+use crate::{Asked, GitTag, SourceError, request, satisfies};
 
 const VERSION: u32 = 1;
 /// Several times the largest tree of a real server.
@@ -39,8 +40,6 @@ struct LockFile {
     tree: Option<Tree>,
 }
 
-static NO_TREE: Tree = Tree::Npm(npm::Tree { packages: BTreeMap::new() });
-
 /// A package that the launch line names.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -51,13 +50,6 @@ pub(crate) struct Root {
     pub(crate) tag: Option<String>,
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub(crate) extras: BTreeSet<String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Tree {
-    Npm(npm::Tree),
-    Pypi(pypi::Tree),
 }
 
 /// A package that wants to run its own code while it is installed.
@@ -100,7 +92,7 @@ impl Lock {
         }
         file.origin.iter().try_for_each(Origin::check)?;
         match (&file.origin, &file.tree) {
-            (None | Some(Origin::Git(_)), Some(tree)) => tree.check(&file.roots)?,
+            (None | Some(Origin::Git(_)), Some(tree)) => check_tree(tree.locked(), &file.roots)?,
             (Some(Origin::Image(_) | Origin::Bundle(_)), None) if file.roots.is_empty() => {}
             _ => return Err("packages and git need a `tree`, and nothing else has one".to_owned()),
         }
@@ -136,7 +128,7 @@ impl Lock {
         let builds = self.builds_among(builds);
         let digest = artifact_digest(&self.digest, &builds);
         let (ecosystem, lock, roots) = (self.ecosystem(), self.digest(), self.locked_roots());
-        let package_count = self.tree().len();
+        let package_count = self.tree().package_count();
         let kind = match (self.file.origin.clone(), roots.first().cloned()) {
             (Some(Origin::Git(git)), Some(package)) => ArtifactKind::Git {
                 repository: git.repository,
@@ -162,17 +154,11 @@ impl Lock {
 
     /// Sorted by package.
     pub fn build_needs(&self) -> Vec<BuildNeed> {
-        let mut needs = match self.tree() {
-            Tree::Npm(tree) => tree.build_needs(),
-            Tree::Pypi(tree) => tree.build_needs(),
-        };
+        let mut needs = self.tree().build_needs();
         if let (Some(Origin::Git(git)), Some(own)) = (self.origin(), self.roots().first()) {
             let label = format!("{}@{}", own.name, own.version);
             for need in needs.iter_mut().filter(|need| need.package == label) {
-                *need = match self.ecosystem() {
-                    Ecosystem::Npm => git.script_need(label.clone()),
-                    Ecosystem::Pypi => git.build_need(),
-                };
+                *need = source_of(self.ecosystem()).checkout_need(git, &label);
             }
         }
         needs.sort_by(|one, other| one.package.cmp(&other.package));
@@ -221,15 +207,12 @@ impl Lock {
         &self.file.roots
     }
 
-    pub(crate) fn tree(&self) -> &Tree {
-        self.file.tree.as_ref().unwrap_or(&NO_TREE)
+    pub(crate) fn tree(&self) -> &dyn Locked {
+        self.file.tree.as_ref().unwrap_or(&NO_TREE).locked()
     }
 
     fn ecosystem(&self) -> Ecosystem {
-        match self.tree() {
-            Tree::Npm(_) => Ecosystem::Npm,
-            Tree::Pypi(_) => Ecosystem::Pypi,
-        }
+        self.tree().ecosystem()
     }
 
     fn locked_roots(&self) -> Vec<LockedPackage> {
@@ -238,27 +221,15 @@ impl Lock {
     }
 }
 
-impl Tree {
-    fn check(&self, roots: &[Root]) -> Result<(), String> {
-        let names: BTreeSet<_> = roots.iter().map(|root| &root.name).collect();
-        if names.is_empty() || names.len() != roots.len() {
-            return Err("`roots` must name at least one package, and each only once".to_owned());
-        }
-        if self.len() > MOST_PACKAGES {
-            return Err(format!("there are more than {MOST_PACKAGES} packages"));
-        }
-        match self {
-            Self::Npm(tree) => tree.check(roots),
-            Self::Pypi(tree) => tree.check(roots),
-        }
+fn check_tree(tree: &dyn Locked, roots: &[Root]) -> Result<(), String> {
+    let names: BTreeSet<_> = roots.iter().map(|root| &root.name).collect();
+    if names.is_empty() || names.len() != roots.len() {
+        return Err("`roots` must name at least one package, and each only once".to_owned());
     }
-
-    fn len(&self) -> usize {
-        match self {
-            Self::Npm(tree) => tree.packages.len(),
-            Self::Pypi(tree) => tree.packages.len(),
-        }
+    if tree.package_count() > MOST_PACKAGES {
+        return Err(format!("there are more than {MOST_PACKAGES} packages"));
     }
+    tree.check(roots)
 }
 
 fn artifact_digest(lock: &Digest, builds: &[String]) -> Digest {

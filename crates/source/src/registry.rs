@@ -7,7 +7,8 @@ use std::time::Instant;
 use serde_json::Value;
 use vetgate_model::PackageRequest;
 
-use crate::{SourceError, npm, pypi, request, tool};
+use crate::ecosystems::{npm, pypi};
+use crate::{SourceError, request, tool};
 
 /// May hold credentials, so it cannot be printed.
 pub struct NpmSettings {

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use vetgate_model::{Ecosystem, LockedPackage, PackageRequest, Requirement};
 
+use crate::ecosystems::source_of;
 use crate::error::shown;
-use crate::{npm, pypi};
 
 /// Whether `roots` are the packages of `request`, and no others, in versions that it allows.
 pub(crate) fn roots_satisfy(roots: &[LockedPackage], request: &PackageRequest) -> bool {
@@ -18,11 +18,9 @@ pub(crate) fn roots_satisfy(roots: &[LockedPackage], request: &PackageRequest) -
 }
 
 fn allows(ecosystem: Ecosystem, asked: &Requirement, root: &LockedPackage) -> bool {
-    match (version_of(asked), ecosystem) {
-        (None, _) => root.tag.is_none(),
-        (Some(tag), Ecosystem::Npm) if npm::is_tag(tag) => root.tag.as_deref() == Some(tag),
-        (Some(range), Ecosystem::Npm) => npm::in_range(range, &root.version),
-        (Some(range), Ecosystem::Pypi) => pypi::in_range(range, &root.version),
+    match version_of(asked) {
+        None => root.tag.is_none(),
+        Some(version) => source_of(ecosystem).allows(version, root),
     }
 }
 
@@ -50,29 +48,20 @@ pub(crate) fn version_of(asked: &Requirement) -> Option<&str> {
 /// Refuses what a package manager would take for a path, a URL or an option.
 pub(crate) fn check(request: &PackageRequest) -> Result<(), String> {
     for asked in requirements(request) {
-        let version = version_of(asked);
-        let is_sound = match request.ecosystem {
-            Ecosystem::Npm => {
-                npm::is_name(&asked.name) && version.is_none_or(npm::is_registry_spec)
-            }
-            Ecosystem::Pypi => {
-                [&asked.name].into_iter().chain(&asked.extras).all(|name| pypi::is_name(name))
-                    && version.is_none_or(|range| pypi::specifiers(range).is_some())
-            }
-        };
-        if !is_sound {
-            let spec = shown(&format!("{}@{}", asked.name, version.unwrap_or("latest")));
+        if !source_of(request.ecosystem).is_sound(asked) {
+            let spec = shown(&format!("{}@{}", asked.name, version_of(asked).unwrap_or("latest")));
             return Err(format!("`{spec}` is not a registry package and version; correct it"));
         }
     }
     Ok(())
 }
 
-/// The request's index options, each checked to be one of `known` with an http(s) URL.
+/// The request's index options, each checked to be one of `ecosystem`'s with an http(s) URL.
 pub(crate) fn index_options(
     request: &PackageRequest,
-    known: &[&str],
+    ecosystem: Ecosystem,
 ) -> Result<Vec<String>, String> {
+    let known: Vec<_> = ecosystem.registry().indexes.iter().map(|it| it.option).collect();
     let is_sound = |option: &String| {
         option.split_once('=').is_some_and(|(name, value)| {
             let named = value.split_once('=').filter(|(label, _)| !label.contains(':'));

@@ -21,7 +21,7 @@ pub(crate) struct Runtime {
 }
 
 impl Runtime {
-    fn new(label: String, program: &Path, mut reads: Vec<PathBuf>) -> Self {
+    pub(crate) fn new(label: String, program: &Path, mut reads: Vec<PathBuf>) -> Self {
         let program = program.canonicalize().unwrap_or_else(|_| program.to_owned());
         reads.extend(files_beside(&program));
         reads.retain(|path| path.is_absolute() && path.exists());

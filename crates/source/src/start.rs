@@ -6,9 +6,10 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use vetgate_model::{Ecosystem, PackageRequest, Requirement};
+use vetgate_model::{PackageRequest, Requirement};
 
 use crate::bundle::Template;
+use crate::ecosystems::source_of;
 use crate::error::{shown, some_of};
 use crate::runtime::Runtime;
 use crate::tool::without_keys;
@@ -97,7 +98,7 @@ impl Layout {
         let found = name.and_then(|name| self.commands.get(name));
         let executable = found.ok_or_else(|| self.no_command(request))?;
         let file = tree.join(&executable.file);
-        let place = Place::of_package(request.ecosystem, &request.main.name, tree, &file);
+        let place = source_of(request.ecosystem).place(&request.main.name, tree, &file);
         let (program, args) = match &executable.options {
             None => (file, Vec::new()),
             Some(options) => {
@@ -130,39 +131,38 @@ impl Layout {
             (Some(name), _) => {
                 format!("the package has no command `{}`; use {offered}", shown(name))
             }
-            (None, Some(first)) => format!(
-                "the package has no default command; name one of {offered}, as in: {}",
-                line_for(request, first)
-            ),
+            (None, Some(first)) => match line_for(request, first) {
+                Some(line) => format!(
+                    "the package has no default command; name one of {offered}, as in: {line}"
+                ),
+                None => {
+                    format!("the package has no default command; start {offered} as local code")
+                }
+            },
         })
     }
 }
 
-/// The launch line that starts `command` from the same packages.
-fn line_for(request: &PackageRequest, command: &str) -> String {
+/// The launch line that starts `command` from the same packages, if their launcher has one.
+fn line_for(request: &PackageRequest, command: &str) -> Option<String> {
+    let launcher = request.ecosystem.registry().launcher;
     let spec = |Requirement { name, version, extras }: &Requirement| {
         let extras =
             if extras.is_empty() { String::new() } else { format!("[{}]", extras.join(",")) };
-        match (request.ecosystem, version) {
-            (_, None) => format!("{name}{extras}"),
-            (Ecosystem::Npm, Some(version)) => format!("{name}@{version}"),
-            (Ecosystem::Pypi, Some(range)) if range.starts_with(['<', '>', '=', '!', '~']) => {
-                format!("{name}{extras}{range}")
-            }
-            (Ecosystem::Pypi, Some(version)) => format!("{name}{extras}=={version}"),
-        }
+        let mark = match version {
+            Some(it) if !it.starts_with(launcher.range_starts) => launcher.version_mark,
+            _ => "",
+        };
+        format!("{name}{extras}{mark}{}", version.as_deref().unwrap_or_default())
     };
-    let (launcher, main, extra) = match request.ecosystem {
-        Ecosystem::Npm => ("npx -y", "--package", "--package"),
-        Ecosystem::Pypi => ("uvx", "--from", "--with"),
-    };
-    let mut words = vec![launcher.to_owned()];
+    let (main, extra) = launcher.package_options?;
+    let mut words: Vec<_> = launcher.start().map(str::to_owned).collect();
     words.extend(request.indexes.iter().map(|option| quoted(&without_keys(option))));
     words.extend(request.python.iter().map(|version| format!("--python {}", quoted(version))));
     words.push(format!("{main} {}", quoted(&spec(&request.main))));
     words.extend(request.extra.iter().map(|it| format!("{extra} {}", quoted(&spec(it)))));
     words.push(quoted(command));
-    words.join(" ")
+    Some(words.join(" "))
 }
 
 fn quoted(word: &str) -> String {
@@ -203,6 +203,8 @@ impl Head {
 
 #[cfg(test)]
 mod tests {
+    use vetgate_model::Ecosystem;
+
     use super::*;
 
     #[test]
@@ -221,12 +223,12 @@ mod tests {
             python: Some("3.12".into()),
         };
         assert_eq!(
-            line_for(&request, "serve"),
+            line_for(&request, "serve").unwrap(),
             "uvx --index-url=https://host/simple --python 3.12 --from a==1.2 --with 'b[all]>=2' serve"
         );
         (request.extra, request.indexes, request.python) = Default::default();
         request.ecosystem = Ecosystem::Npm;
-        assert_eq!(line_for(&request, "x; y"), "npx -y --package a@1.2 'x; y'");
+        assert_eq!(line_for(&request, "x; y").unwrap(), "npx -y --package a@1.2 'x; y'");
     }
 
     #[test]

@@ -3,9 +3,10 @@
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
-use vetgate_model::{Ecosystem, PackageRequest};
+use vetgate_model::{Ecosystem, PackageRequest, VersionScheme};
 
-use crate::{SourceError, npm, pypi, request};
+use crate::ecosystems::{npm, pypi, source_of};
+use crate::{SourceError, request};
 
 /// The newest releases of a server's own package.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -20,11 +21,7 @@ pub struct Newest {
 pub fn newest(request: &PackageRequest, limit: Duration) -> Result<Newest, SourceError> {
     request::check(request).map_err(SourceError::Unlockable)?;
     let scratch = vetgate_files::Scratch::new_in(&std::env::temp_dir())?;
-    let deadline = Instant::now() + limit;
-    match request.ecosystem {
-        Ecosystem::Npm => npm::newest(request, scratch.path(), deadline),
-        Ecosystem::Pypi => pypi::newest(request, scratch.path(), deadline),
-    }
+    source_of(request.ecosystem).newest(request, scratch.path(), Instant::now() + limit)
 }
 
 /// Whether `version` comes after `other`. What is no version comes after nothing.
@@ -32,17 +29,17 @@ pub fn is_later(ecosystem: Ecosystem, version: &str, other: &str) -> bool {
     fn later<T: std::str::FromStr + PartialOrd>(version: &str, other: &str) -> bool {
         version.parse::<T>().ok().zip(other.parse::<T>().ok()).is_some_and(|(a, b)| a > b)
     }
-    match ecosystem {
-        Ecosystem::Npm => later::<nodejs_semver::Version>(version, other),
-        Ecosystem::Pypi => later::<pep440_rs::Version>(version, other),
+    match ecosystem.registry().versions {
+        VersionScheme::Semver => later::<nodejs_semver::Version>(version, other),
+        VersionScheme::Pep440 => later::<pep440_rs::Version>(version, other),
     }
 }
 
 /// Whether `text` names one release, and is no range or tag.
 pub fn is_version(ecosystem: Ecosystem, text: &str) -> bool {
-    match ecosystem {
-        Ecosystem::Npm => npm::is_version(text),
-        Ecosystem::Pypi => {
+    match ecosystem.registry().versions {
+        VersionScheme::Semver => npm::is_version(text),
+        VersionScheme::Pep440 => {
             text.starts_with(|c: char| c.is_ascii_digit())
                 && pypi::specifiers(text).is_some()
                 && text.parse::<pep440_rs::Version>().is_ok()
@@ -53,9 +50,9 @@ pub fn is_version(ecosystem: Ecosystem, text: &str) -> bool {
 /// The one version that the line of `request` allows, if it allows only one.
 pub fn exact_version(request: &PackageRequest) -> Option<&str> {
     let version = request.main.version.as_deref()?.trim_start_matches(['=', 'v']);
-    let is_whole = match request.ecosystem {
-        Ecosystem::Npm => version.matches('.').count() >= 2,
-        Ecosystem::Pypi => true,
+    let is_whole = match request.ecosystem.registry().versions {
+        VersionScheme::Semver => version.matches('.').count() >= 2,
+        VersionScheme::Pep440 => true,
     };
     (is_whole && is_version(request.ecosystem, version)).then_some(version)
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use vetgate_model::{Ecosystem, LocalCommand, PackageRequest};
+use vetgate_model::{IndexOption, LocalCommand, PackageRequest};
 use vetgate_oauth::Vault;
 
 use crate::{Host, SubjectError};
@@ -12,15 +12,6 @@ use crate::{Host, SubjectError};
 pub const HEADER_VARIABLE: &str = "VETGATE_HEADER_";
 /// Starts the name of a variable that holds a secret part of a URL, where it is written `{NAME}`.
 pub const URL_VARIABLE: &str = "VETGATE_URL_";
-
-/// Variables that tell a launcher where to find packages, and the option that says the same.
-const INDEX_VARIABLES: [(Ecosystem, &str, &str); 5] = [
-    (Ecosystem::Npm, "NPM_CONFIG_REGISTRY", "--registry"),
-    (Ecosystem::Pypi, "UV_DEFAULT_INDEX", "--default-index"),
-    (Ecosystem::Pypi, "UV_EXTRA_INDEX_URL", "--extra-index-url"),
-    (Ecosystem::Pypi, "UV_INDEX", "--index"),
-    (Ecosystem::Pypi, "UV_INDEX_URL", "--index-url"),
-];
 
 /// It holds real secrets, so it has no `Debug` and is never stored.
 #[derive(Clone, Default, PartialEq, Eq)]
@@ -70,12 +61,10 @@ impl ClientStart {
 
 /// A private package must not be sought in a public registry, whichever command resolves it.
 pub(crate) fn add_indexes(request: &mut PackageRequest, name: &str, value: &str) {
-    let is_meant = |(ecosystem, variable, _): &&(Ecosystem, &str, &str)| {
-        *ecosystem == request.ecosystem && name.eq_ignore_ascii_case(variable)
-    };
-    let Some((_, _, option)) = INDEX_VARIABLES.iter().find(is_meant) else { return };
-    let is_single = !matches!(*option, "--index" | "--extra-index-url");
-    if !(is_single && request.indexes.iter().any(|it| it.starts_with(&format!("{option}=")))) {
+    let is_meant = |it: &&IndexOption| name.eq_ignore_ascii_case(it.variable);
+    let meant = request.ecosystem.registry().indexes.iter().find(is_meant);
+    let Some(IndexOption { option, repeats, .. }) = meant else { return };
+    if *repeats || !request.indexes.iter().any(|it| it.starts_with(&format!("{option}="))) {
         request.indexes.extend(value.split_whitespace().map(|url| format!("{option}={url}")));
     }
 }

@@ -1,7 +1,7 @@
 //! Whether an unlisted package passes itself off as a listed publisher's.
 
-use vetgate_model::ServerId;
 use vetgate_model::text::one_line;
+use vetgate_model::{Ecosystem, ServerId};
 
 use crate::lookalike::{SuspectPackage, is_deceptive, parts};
 use crate::{Listing, Repository, View};
@@ -58,7 +58,11 @@ fn covers(listing: &Listing, repository: &Repository) -> bool {
 
 /// `None` where the publisher's own packages have no scope to tell them by.
 fn is_outside_scopes(id: &str, listing: &Listing, repository: &Repository) -> Option<bool> {
-    let scope_of = |purl: &str| Some(parts(purl.strip_prefix("pkg:npm/")?).0.to_owned());
+    let (ecosystem, _) = Ecosystem::of_purl(id).filter(|it| it.0.registry().has_scopes)?;
+    let scope_of = |purl: &str| {
+        let (_, name) = Ecosystem::of_purl(purl).filter(|it| it.0 == ecosystem)?;
+        Some(parts(name).0.to_owned())
+    };
     let (ours, theirs) = (scope_of(id)?, listing.packages.iter().filter_map(|it| scope_of(it)));
     let theirs: Vec<_> = theirs.collect();
     if !ours.is_empty() && (theirs.contains(&ours) || ours == repository.owner) {

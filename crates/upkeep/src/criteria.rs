@@ -2,11 +2,13 @@
 
 use jiff::civil::Date;
 use vetgate_model::text::one_line;
+use vetgate_model::{Ecosystem, Naming};
 use vetgate_net::Address;
 use vetgate_trust::{Evidence, Front, Tier, is_publisher_name};
 
 use crate::compose::Slugs;
-use crate::facts::{FRESH_DAYS, Owner, Seen, has_registry};
+use crate::facts::{FRESH_DAYS, Owner, Seen};
+use crate::refresh::has_registry;
 use crate::{Finding, List, Rule, days_after, owner_of};
 
 pub(crate) const DECISION: &str = "## Decision";
@@ -29,13 +31,16 @@ pub(crate) fn is_normal_purl(text: &str) -> bool {
         part.contains(|c: char| c.is_ascii_alphanumeric())
             && part.chars().all(|c| c.is_ascii_alphanumeric() || "-_.~:".contains(c))
     };
-    match (kind, name.strip_prefix('@').and_then(|it| it.split_once('/'))) {
-        ("npm", Some((scope, name))) => is_part(scope) && is_part(name),
-        ("npm", None) => is_part(name),
-        ("pypi", _) => name.split('-').all(|word| {
+    let Some((ecosystem, _)) = Ecosystem::of_purl(text) else {
+        return kind.chars().all(|c| c.is_ascii_lowercase()) && name.split('/').all(is_part);
+    };
+    let registry = ecosystem.registry();
+    match name.strip_prefix('@').and_then(|it| it.split_once('/')) {
+        _ if registry.naming == Naming::Pep503 => name.split('-').all(|word| {
             !word.is_empty() && word.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit())
         }),
-        _ => kind.chars().all(|c| c.is_ascii_lowercase()) && name.split('/').all(is_part),
+        Some((scope, name)) => registry.has_scopes && is_part(scope) && is_part(name),
+        None => is_part(name) && ecosystem.normal_name(name) == name,
     }
 }
 

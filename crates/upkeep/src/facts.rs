@@ -81,8 +81,3 @@ impl Seen {
         }
     }
 }
-
-/// Whether a refresh looks this package up.
-pub(crate) fn has_registry(package: &str) -> bool {
-    package.starts_with("pkg:npm/") || package.starts_with("pkg:pypi/")
-}

@@ -3,6 +3,7 @@
 use vetgate_model::{Ecosystem, Requirement};
 
 use crate::CommandError;
+use crate::git::Notation;
 use crate::package::{Spec, holds_variable, invalid, is_path};
 
 const LONGEST_NAME: usize = 214;
@@ -68,7 +69,7 @@ fn from_registry(name: &str, version: &str) -> Option<Spec> {
 }
 
 fn elsewhere(spec: &str) -> Option<Spec> {
-    let repository = |url: &str| Spec::repository(Ecosystem::Npm, url);
+    let repository = |url: &str| Spec::repository(Notation::Fragment, url);
     if is_path(spec) {
         return Some(Spec::on_disk(spec));
     }

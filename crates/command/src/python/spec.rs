@@ -3,6 +3,7 @@
 use vetgate_model::{Ecosystem, Requirement, normal_pypi_name};
 
 use crate::CommandError;
+use crate::git::Notation;
 use crate::package::{Spec, holds_variable, invalid, is_path};
 
 const OPERATORS: [&str; 8] = ["===", "==", "~=", "!=", "<=", ">=", "<", ">"];
@@ -92,7 +93,7 @@ fn elsewhere(source: &str) -> Option<Spec> {
     match source.split_once("://") {
         _ if source.starts_with('-') => None,
         _ if is_path(source) => Some(Spec::on_disk(source)),
-        Some((scheme, _)) if scheme.starts_with("git") => Spec::repository(Ecosystem::Pypi, source),
+        Some((scheme, _)) if scheme.starts_with("git") => Spec::repository(Notation::Pip, source),
         Some(_) => Spec::download(source),
         None => (is_file || source.contains(['/', '\\'])).then(|| Spec::on_disk(source)),
     }

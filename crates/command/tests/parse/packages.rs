@@ -132,10 +132,14 @@ fn a_bridge_stands_for_its_url() {
 #[test]
 fn each_ecosystem_has_a_launcher() {
     for ecosystem in Ecosystem::ALL {
-        let line = match ecosystem {
-            Ecosystem::Npm => "npx orchard",
-            Ecosystem::Pypi => "uvx orchard",
-        };
-        assert_eq!(package(line).ecosystem, ecosystem);
+        let launcher = ecosystem.registry().launcher;
+        let start = Vec::from_iter(launcher.start()).join(" ");
+        for index in ecosystem.registry().indexes {
+            let index = format!("{}=https://index.example", index.option);
+            let request =
+                package(&format!("{start} {index} orchard{}1.2.3", launcher.version_mark));
+            assert_eq!((request.ecosystem, request.indexes), (ecosystem, vec![index]));
+            assert_eq!(request.main.version.as_deref(), Some("1.2.3"));
+        }
     }
 }

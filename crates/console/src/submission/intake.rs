@@ -2,7 +2,9 @@
 //! so only what is known to reach nothing of the gateway's own gets through. There is no I/O.
 
 use serde::{Deserialize, Serialize};
-use vetgate_model::{Entry, Guards, LaunchLine, PackageRequest, Remote, Sandbox, Target};
+use vetgate_model::{
+    Ecosystem, Entry, Guards, LaunchLine, PackageRequest, Remote, Sandbox, Target,
+};
 use vetgate_net::Address;
 use vetgate_subject::{masked_command, secrets_in};
 
@@ -10,7 +12,8 @@ use crate::problem::Problem;
 
 const LONGEST_NAME: usize = 40;
 const LONGEST_TEXT: usize = 1000;
-const LAUNCHERS: [&str; 2] = ["npx", "uvx"];
+/// A registry is added here once its installs are known to reach nothing of the gateway's.
+const REGISTRIES: [Ecosystem; 2] = [Ecosystem::Npm, Ecosystem::Pypi];
 const INNER_ENDINGS: [&str; 6] = ["localhost", "local", "localdomain", "internal", "lan", "arpa"];
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -98,7 +101,8 @@ fn command(typed: &str) -> Result<Wanted, Problem> {
     let words = shlex::split(typed).ok_or_else(|| Problem::invalid("a quote is not closed"))?;
     let rule = "a command starts one package from the usual registry, as in `npx -y NAME@1.2.3` or \
         `uvx NAME==1.2.3`; an admin declares anything else";
-    demand(words.first().is_some_and(|it| LAUNCHERS.contains(&it.as_str())), rule)?;
+    let launchers = REGISTRIES.map(|it| it.registry().launcher.program);
+    demand(words.first().is_some_and(|it| launchers.contains(&it.as_str())), rule)?;
     demand(!words.iter().any(|it| names_a_place(it)), "a command can name no path and no URL")?;
     let line = vetgate_command::parse(&words).map_err(|it| Problem::Invalid(it.to_string()))?;
     let is_one_package = matches!(&line, LaunchLine {

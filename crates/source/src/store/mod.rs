@@ -14,10 +14,10 @@ use vetgate_model::{Artifact, Digest, PackageRequest};
 use vetgate_sign::digest_json;
 
 use self::slot::{Depth, Slot, remove_folder};
+use crate::ecosystems::npm;
 use crate::git::Checkout;
-use crate::lock::Tree;
 use crate::start::Layout;
-use crate::{Asked, Lock, Progress, SourceError, Start, npm, pypi, satisfies, tool};
+use crate::{Asked, Lock, Progress, SourceError, Start, satisfies, tool};
 
 /// Any number of processes may share one store.
 #[derive(Clone, Debug)]
@@ -47,10 +47,7 @@ impl Job<'_> {
     }
 
     fn run(&self) -> Result<Layout, SourceError> {
-        match self.lock.tree() {
-            Tree::Npm(packages) => npm::install(packages, self),
-            Tree::Pypi(packages) => pypi::install(packages, self),
-        }
+        self.lock.tree().install(self)
     }
 }
 

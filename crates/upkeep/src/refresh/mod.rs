@@ -13,9 +13,10 @@ use vetgate_net::Client;
 use vetgate_trust::Front;
 
 pub use github::GitHub;
+pub(crate) use registry::has_registry;
 
 use crate::criteria::{is_normal_purl, is_server_name};
-use crate::facts::{Owner, RELEASE_DAYS, Repository, Seen, has_registry};
+use crate::facts::{Owner, RELEASE_DAYS, Repository, Seen};
 use crate::{List, day_of, days_after};
 
 /// So far back a release is looked for.

@@ -8,6 +8,7 @@ use jiff::civil::Date;
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
+use vetgate_model::Ecosystem;
 use vetgate_net::{Client, Limits, NetError, Request};
 
 use crate::day_of;
@@ -15,6 +16,12 @@ use crate::settings::Sources;
 
 const TIME: Duration = Duration::from_secs(120);
 const LARGEST_REPLY: u64 = 128 << 20;
+
+type Released = Result<Option<Timestamp>, String>;
+type LookUp = fn(&Client, &Sources, &str) -> Released;
+
+/// A package in any other registry is not looked up, and so shows no publisher to be active.
+const LOOK_UPS: &[(Ecosystem, LookUp)] = &[(Ecosystem::Npm, on_npm), (Ecosystem::Pypi, on_pypi)];
 
 #[derive(Deserialize)]
 struct Packument {
@@ -37,27 +44,37 @@ struct File {
     yanked: bool,
 }
 
-/// `purl` is an npm or PyPI package in its normal form.
+fn look_up_for(purl: &str) -> Option<(LookUp, &str)> {
+    let (ecosystem, name) = Ecosystem::of_purl(purl)?;
+    Some((ecosystem.ability(LOOK_UPS)?, name))
+}
+
+/// Whether a refresh looks this package up.
+pub(crate) fn has_registry(purl: &str) -> bool {
+    look_up_for(purl).is_some()
+}
+
+/// `purl` is in its normal form.
 pub(super) fn newest_release(
     client: &Client,
     sources: &Sources,
     purl: &str,
 ) -> Result<Option<Date>, String> {
-    let newest = match purl.strip_prefix("pkg:npm/") {
-        Some(name) => {
-            let found: Option<Packument> = get(client, &sources.npm, &name.replace('/', "%2f"))?;
-            found.and_then(|Packument { versions, time }| {
-                versions.keys().filter_map(|it| time.get(it)?.as_str()?.parse().ok()).max()
-            })
-        }
-        None => {
-            let path = format!("pypi/{}/json", purl.trim_start_matches("pkg:pypi/"));
-            let found: Option<Project> = get(client, &sources.pypi, &path)?;
-            let files = found.into_iter().flat_map(|it| it.urls).filter(|file| !file.yanked);
-            files.map(|file| file.upload_time_iso_8601).max()
-        }
-    };
-    Ok(newest.map(day_of))
+    let Some((look_up, name)) = look_up_for(purl) else { return Ok(None) };
+    Ok(look_up(client, sources, name)?.map(day_of))
+}
+
+fn on_npm(client: &Client, sources: &Sources, name: &str) -> Released {
+    let found: Option<Packument> = get(client, &sources.npm, &name.replace('/', "%2f"))?;
+    Ok(found.and_then(|Packument { versions, time }| {
+        versions.keys().filter_map(|it| time.get(it)?.as_str()?.parse().ok()).max()
+    }))
+}
+
+fn on_pypi(client: &Client, sources: &Sources, name: &str) -> Released {
+    let found: Option<Project> = get(client, &sources.pypi, &format!("pypi/{name}/json"))?;
+    let files = found.into_iter().flat_map(|it| it.urls).filter(|file| !file.yanked);
+    Ok(files.map(|file| file.upload_time_iso_8601).max())
 }
 
 fn get<T: DeserializeOwned>(client: &Client, base: &str, path: &str) -> Result<Option<T>, String> {

@@ -4,11 +4,10 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use vetgate_attest::Packed;
+use vetgate_attest::{Format, Packed};
 use vetgate_capability::{Code, Declared, Own};
 use vetgate_files::Scratch;
 use vetgate_gate::Case;
-use vetgate_model::Ecosystem;
 use vetgate_model::text::some_of;
 use vetgate_review::{Draft, Grants, KeySearch, Options, Reading, embedded_keys};
 use vetgate_state::{Extras, Wanted};
@@ -98,8 +97,8 @@ fn list(
 
 fn read(packed: &Packed, installed: Option<&Installed>, entry: Option<PathBuf>) -> Reading {
     // An unpacked wheel is laid out as an installed one is.
-    let own = match (installed, packed.ecosystem) {
-        (None, Ecosystem::Npm) => Own::Project,
+    let own = match (installed, packed.format) {
+        (None, Format::Tarball) => Own::Project,
         _ => Own::Package(packed.name.clone()),
     };
     let root = installed.map_or(&packed.folder, |it| &it.root).clone();

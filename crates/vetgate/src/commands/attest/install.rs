@@ -5,9 +5,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Result, anyhow, bail};
-use vetgate_attest::Packed;
+use vetgate_attest::{Format, Packed};
 use vetgate_files::{find_program, search_path};
-use vetgate_model::Ecosystem;
 use vetgate_model::text::one_line;
 use vetgate_secrets::Redactor;
 
@@ -32,8 +31,8 @@ impl Installed {
 
 pub(super) fn install(packed: &Packed, folder: &Path) -> Result<Installed> {
     fs::create_dir(folder)?;
-    match packed.ecosystem {
-        Ecosystem::Npm => {
+    match packed.format {
+        Format::Tarball => {
             fs::write(folder.join("package.json"), "{}")?;
             let mut npm = program("npm", folder)?;
             npm.args(NPM_OPTIONS.split_whitespace()).arg("--prefix").arg(folder);
@@ -44,7 +43,7 @@ pub(super) fn install(packed: &Packed, folder: &Path) -> Result<Installed> {
             let commands = folder.join("node_modules/.bin");
             Ok(Installed { root: folder.to_owned(), interpreter: None, commands })
         }
-        Ecosystem::Pypi => {
+        Format::Wheel => {
             // It stops uv's search for a project's settings.
             fs::write(folder.join("uv.toml"), "")?;
             let root = folder.join("environment");

@@ -7,6 +7,7 @@ use anyhow::Result;
 use vetgate_clients::{ConfigFile, Entry, GATES_VARIABLES, Inside, Launch, Machine, Policy, Scope};
 use vetgate_files::{SYSTEM_PATH, find_program, search_path};
 use vetgate_inventory::plain_variables;
+use vetgate_model::Ecosystem;
 use vetgate_rewire::{Change, Passes, Saved, Undo, Wrapping};
 use vetgate_state::Workspace;
 use vetgate_subject::Vault;
@@ -290,7 +291,7 @@ pub(super) fn runtime_folders(entry: &Entry) -> Vec<PathBuf> {
     let first = words.first().and_then(|it| it.split_whitespace().next());
     let found = first
         .into_iter()
-        .chain(["node", "npm", "uv"])
+        .chain(Ecosystem::ALL.iter().flat_map(|it| it.registry().programs).copied())
         .filter_map(|name| find_program(name, &search_path()));
     let folders: BTreeSet<_> = found.filter_map(|path| Some(path.parent()?.to_owned())).collect();
     let mut ordered: Vec<_> =

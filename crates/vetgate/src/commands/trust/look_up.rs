@@ -1,8 +1,8 @@
 use anyhow::{Result, bail};
 use serde_json::{Value, json};
 use vetgate_gate::Case;
-use vetgate_model::ServerId;
 use vetgate_model::text::one_line;
+use vetgate_model::{Ecosystem, Naming, ServerId};
 use vetgate_report::table;
 use vetgate_trust::{Question, Repository, Standing};
 
@@ -23,10 +23,10 @@ pub(crate) fn standing_of(context: &Context, subject: &str) -> Result<Standing> 
             opened.and_then(|it| it.repository).as_deref(),
         )?);
     }
-    let package = subject
-        .strip_prefix("pkg:")
-        .map(str::to_owned)
-        .or_else(|| subject.starts_with('@').then(|| format!("npm/{subject}")));
+    let package = match subject.starts_with('@') {
+        true => Some(ServerId::package(Ecosystem::Npm, subject).to_string()),
+        false => subject.starts_with("pkg:").then(|| subject.to_owned()),
+    };
     let repository = Repository::parse(subject).filter(|_| package.is_none());
     let of_server = |id: &str| -> Result<Standing> {
         let server = ServerId::url(id);
@@ -36,14 +36,17 @@ pub(crate) fn standing_of(context: &Context, subject: &str) -> Result<Standing> 
     match (package, repository) {
         (Some(package), _) => {
             let name = package.to_lowercase().replace("%40", "@");
-            // PyPI takes these for one name, and so does the gate.
-            let name = if name.starts_with("pypi/") { name.replace(['_', '.'], "-") } else { name };
+            // The registry takes these for one name, and so does the gate.
+            let name = match Ecosystem::of_purl(&name).map(|it| it.0.registry().naming) {
+                Some(Naming::Pep503) => name.replace(['_', '.'], "-"),
+                _ => name,
+            };
             let versionless = name
                 .rsplit_once('@')
                 .map(|it| it.0)
                 .filter(|it| !it.ends_with('/'))
                 .unwrap_or(&name);
-            of_server(&format!("pkg:{versionless}"))
+            of_server(versionless)
         }
         (None, None) => of_server(subject),
         (None, Some(_)) if subject.is_empty() => bail!("give a repository as ORG/REPO"),

@@ -39,15 +39,16 @@ fn request_of(words: &[String]) -> Option<PackageRequest> {
 pub(in crate::commands) fn with_version(words: &[String], version: &str) -> Option<Vec<String>> {
     let request = request_of(words)?;
     let typed = exact_version(&request).or(request.main.version.as_deref());
+    let usual = request.ecosystem.registry().launcher.version_mark;
     let respelled = |word: &String| match typed.map(|typed| word.rsplit_once(typed)) {
         Some(None) => Vec::new(),
         Some(Some((start, end))) => {
-            ["", "=="].map(|mark| format!("{start}{mark}{version}{end}")).into()
+            ["", usual].map(|mark| format!("{start}{mark}{version}{end}")).into()
         }
         None => {
             // The parser reads each of these as no version at all.
             let name = ["@latest", "@*", "@"].iter().find_map(|any| word.strip_suffix(any));
-            ["@", "=="].map(|mark| format!("{}{mark}{version}", name.unwrap_or(word))).into()
+            ["@", usual].map(|mark| format!("{}{mark}{version}", name.unwrap_or(word))).into()
         }
     };
     let attempts = words.iter().enumerate().flat_map(|(at, word)| {

@@ -12,24 +12,98 @@ mod tree;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Instant;
 
 pub(crate) use checkout::resolve_checkout;
 pub use install::engine_mismatch;
-pub(crate) use install::{has_later_node, install};
-pub(crate) use newest::newest;
+pub(crate) use install::has_later_node;
 use nodejs_semver::{Range, Version};
-pub(crate) use resolve::resolve;
 use serde_json::Value;
 pub(crate) use tree::Tree;
-use vetgate_model::PackageRequest;
+use vetgate_model::fetch::GitRequest;
+use vetgate_model::{Ecosystem, LockedPackage, PackageRequest, Requirement};
 
-use crate::{SourceError, request, tool};
+use super::Source;
+use crate::git::Checkout;
+use crate::origin::Git;
+use crate::{
+    BuildNeed, Caches, CodeMap, Leftover, Lock, Newest, Place, Progress, SourceError, request, tool,
+};
 
-pub(crate) const FIX: &str = "install Node.js with npm";
+pub(crate) const FIX: &str = Ecosystem::Npm.registry().how_to_install;
+
+pub(super) struct Npm;
+
+impl Source for Npm {
+    fn is_sound(&self, asked: &Requirement) -> bool {
+        is_name(&asked.name) && request::version_of(asked).is_none_or(is_registry_spec)
+    }
+
+    fn allows(&self, asked: &str, root: &LockedPackage) -> bool {
+        match is_tag(asked) {
+            true => root.tag.as_deref() == Some(asked),
+            false => in_range(asked, &root.version),
+        }
+    }
+
+    fn resolve(
+        &self,
+        request: &PackageRequest,
+        folder: &Path,
+        _: &dyn Fn(&BuildNeed) -> bool,
+        _: Progress<'_>,
+    ) -> Result<Lock, SourceError> {
+        resolve::resolve(request, folder)
+    }
+
+    fn newest(
+        &self,
+        request: &PackageRequest,
+        folder: &Path,
+        deadline: Instant,
+    ) -> Result<Newest, SourceError> {
+        newest::newest(request, folder, deadline)
+    }
+
+    fn resolve_checkout(
+        &self,
+        request: &GitRequest,
+        checkout: Checkout,
+        own: &Path,
+        folder: &Path,
+        _: &dyn Fn(&BuildNeed) -> bool,
+        _: Progress<'_>,
+    ) -> Result<Lock, SourceError> {
+        checkout::resolve_checkout(request, checkout.origin, own, folder)
+    }
+
+    fn checkout_need(&self, git: &Git, package: &str) -> BuildNeed {
+        git.script_need(package.to_owned())
+    }
+
+    fn place(&self, name: &str, tree: &Path, entry: &Path) -> Place {
+        Place::Known(Box::new(CodeMap {
+            root: tree.to_owned(),
+            package: Some((Ecosystem::Npm, name.to_owned())),
+            own: vec![tree.join("node_modules").join(name)],
+            entries: vec![entry.to_owned()],
+            ..CodeMap::default()
+        }))
+    }
+
+    fn leftovers(
+        &self,
+        caches: &Caches,
+        request: &PackageRequest,
+        words: &[String],
+    ) -> Vec<Vec<Leftover>> {
+        caches.left_by_npx(request, words)
+    }
+}
 
 /// The user's `npm`, with `folder` as its project and its cache inside that.
 pub(crate) fn npm(request: &PackageRequest, folder: &Path) -> Result<Command, SourceError> {
-    let indexes = request::index_options(request, &["--registry"]);
+    let indexes = request::index_options(request, Ecosystem::Npm);
     let mut command = tool::command(&tool::find("npm", FIX)?, folder);
     command.args(indexes.map_err(SourceError::Unlockable)?);
     command.args(["--ignore-scripts", "--no-audit", "--no-fund", "--no-update-notifier"]);

@@ -12,9 +12,10 @@ use vetgate_model::fetch::GitRequest;
 use super::resolve::{complete, is_from_registry, locked};
 use super::tree::Package;
 use super::{is_name, is_version, manifest_in};
+use crate::ecosystems::Tree;
 use crate::error::shown;
 use crate::git::Checkout;
-use crate::lock::{Root, Tree};
+use crate::lock::Root;
 use crate::origin::{Git, Origin};
 use crate::{Lock, SourceError, tool};
 

@@ -13,18 +13,80 @@ mod tree;
 
 use std::path::Path;
 use std::process::Command;
+use std::time::Instant;
 
 pub(crate) use checkout::resolve_checkout;
 pub(crate) use code_map::code_map;
-pub(crate) use install::install;
 use pep440_rs::{Version, VersionSpecifiers};
-pub(crate) use resolve::{newest, resolve};
 pub(crate) use tree::Tree;
-use vetgate_model::PackageRequest;
+use vetgate_model::fetch::GitRequest;
+use vetgate_model::{Ecosystem, LockedPackage, PackageRequest, Requirement};
 
-use crate::{SourceError, request, tool};
+use super::Source;
+use crate::git::Checkout;
+use crate::{
+    BuildNeed, Caches, Leftover, Lock, Newest, Place, Progress, SourceError, request, tool,
+};
 
-pub(crate) const FIX: &str = "install uv (https://docs.astral.sh/uv/)";
+pub(crate) const FIX: &str = Ecosystem::Pypi.registry().how_to_install;
+
+pub(super) struct Pypi;
+
+impl Source for Pypi {
+    fn is_sound(&self, asked: &Requirement) -> bool {
+        [&asked.name].into_iter().chain(&asked.extras).all(|name| is_name(name))
+            && request::version_of(asked).is_none_or(|range| specifiers(range).is_some())
+    }
+
+    fn allows(&self, asked: &str, root: &LockedPackage) -> bool {
+        in_range(asked, &root.version)
+    }
+
+    fn resolve(
+        &self,
+        request: &PackageRequest,
+        folder: &Path,
+        may_build: &dyn Fn(&BuildNeed) -> bool,
+        progress: Progress<'_>,
+    ) -> Result<Lock, SourceError> {
+        resolve::resolve(request, folder, may_build, progress)
+    }
+
+    fn newest(
+        &self,
+        request: &PackageRequest,
+        folder: &Path,
+        deadline: Instant,
+    ) -> Result<Newest, SourceError> {
+        resolve::newest(request, folder, deadline)
+    }
+
+    fn resolve_checkout(
+        &self,
+        request: &GitRequest,
+        checkout: Checkout,
+        own: &Path,
+        folder: &Path,
+        may_build: &dyn Fn(&BuildNeed) -> bool,
+        progress: Progress<'_>,
+    ) -> Result<Lock, SourceError> {
+        checkout::resolve_checkout(request, &checkout, own, folder, may_build, progress)
+    }
+
+    fn place(&self, name: &str, tree: &Path, entry: &Path) -> Place {
+        let (folder, command) = (tree.to_owned(), entry.to_owned());
+        Place::Environment { folder, package: name.to_owned(), command }
+    }
+
+    fn leftovers(
+        &self,
+        caches: &Caches,
+        request: &PackageRequest,
+        _: &[String],
+    ) -> Vec<Vec<Leftover>> {
+        caches.left_by_uvx(&request.main.name)
+    }
+}
 
 /// The user's `uv`, with its cache in `folder`. `settings` is a `uv.toml` to add to the user's own;
 /// being there, it also stops uv's search for a project's.
@@ -37,8 +99,7 @@ pub(crate) fn uv(folder: &Path, settings: &str) -> Result<Command, SourceError> 
 }
 
 pub(crate) fn index_options(request: &PackageRequest) -> Result<Vec<String>, SourceError> {
-    let known = ["--index", "--default-index", "--index-url", "--extra-index-url"];
-    request::index_options(request, &known).map_err(SourceError::Unlockable)
+    request::index_options(request, Ecosystem::Pypi).map_err(SourceError::Unlockable)
 }
 
 /// Whether uv failed for want of a wheel.

@@ -11,9 +11,10 @@ use super::metadata::Metadata;
 use super::resolve::{MINORS, USUAL_OLDEST, tree_of};
 use super::tree::{Package, with_extras};
 use super::{build, in_range, python, specifiers};
+use crate::ecosystems::Tree;
 use crate::error::shown;
 use crate::git::Checkout;
-use crate::lock::{Root, Tree};
+use crate::lock::Root;
 use crate::origin::Origin;
 use crate::{BuildNeed, Lock, Progress, SourceError, request, tool};
 

@@ -7,12 +7,15 @@ use serde::{Deserialize, Serialize};
 use vetgate_model::Ecosystem;
 
 use super::{is_name, is_tag, is_version};
-use crate::BuildNeed;
 use crate::dependencies::Archive;
+use crate::ecosystems::Locked;
 use crate::error::shown;
 use crate::listing::Listed;
 use crate::lock::Root;
 use crate::runtime::Platform;
+use crate::start::Layout;
+use crate::store::Job;
+use crate::{BuildNeed, SourceError};
 
 const NESTED: &str = "/node_modules/";
 
@@ -83,8 +86,16 @@ pub(super) fn find<'a, T>(
     tries.find_map(|place| places.get_key_value(&place)).map(|(place, _)| place.as_str())
 }
 
-impl Tree {
-    pub(crate) fn archives(&self) -> Vec<Archive<'_>> {
+impl Locked for Tree {
+    fn ecosystem(&self) -> Ecosystem {
+        Ecosystem::Npm
+    }
+
+    fn package_count(&self) -> usize {
+        self.packages.len()
+    }
+
+    fn archives(&self) -> Vec<Archive<'_>> {
         let all = self.packages.values();
         all.map(|it| Archive {
             name: &it.name,
@@ -96,7 +107,7 @@ impl Tree {
     }
 
     /// One for each place.
-    pub(crate) fn listed(&self) -> Vec<Listed> {
+    fn listed(&self) -> Vec<Listed> {
         let listed = |(place, package): (&String, &Package)| {
             let Package { name, version, .. } = package;
             let loaded = package.needs.iter().chain(&package.optional);
@@ -112,7 +123,7 @@ impl Tree {
         self.packages.iter().map(listed).collect()
     }
 
-    pub(crate) fn check(&self, roots: &[Root]) -> Result<(), String> {
+    fn check(&self, roots: &[Root]) -> Result<(), String> {
         for (place, package) in &self.packages {
             self.check_package(place, package)
                 .map_err(|problem| format!("package `{}` {problem}", shown(place)))?;
@@ -133,6 +144,18 @@ impl Tree {
         }
     }
 
+    fn build_needs(&self) -> Vec<BuildNeed> {
+        let need =
+            |it: &Package| BuildNeed::new(it.label(), &it.integrity, "an install script", false);
+        self.packages.values().filter(|package| package.install_script).map(need).collect()
+    }
+
+    fn install(&self, job: &Job<'_>) -> Result<Layout, SourceError> {
+        super::install::install(self, job)
+    }
+}
+
+impl Tree {
     fn check_package(&self, place: &str, package: &Package) -> Result<(), String> {
         if place.len() > 2048 || !place.split(NESTED).all(is_name) {
             return Err("is not at a place under node_modules".to_owned());
@@ -199,11 +222,5 @@ impl Tree {
         }
         let reached = self.reached(roots, &barred.into_keys().collect());
         Ok(all().filter(|(place, _)| reached.contains(place)).collect())
-    }
-
-    pub(crate) fn build_needs(&self) -> Vec<BuildNeed> {
-        let need =
-            |it: &Package| BuildNeed::new(it.label(), &it.integrity, "an install script", false);
-        self.packages.values().filter(|package| package.install_script).map(need).collect()
     }
 }

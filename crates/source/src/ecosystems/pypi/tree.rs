@@ -7,11 +7,14 @@ use serde::{Deserialize, Serialize};
 use vetgate_model::Ecosystem;
 
 use super::is_name;
-use crate::BuildNeed;
 use crate::dependencies::Archive;
+use crate::ecosystems::Locked;
 use crate::error::shown;
 use crate::listing::Listed;
 use crate::lock::Root;
+use crate::start::Layout;
+use crate::store::Job;
+use crate::{BuildNeed, SourceError};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
@@ -87,8 +90,16 @@ pub(super) fn with_extras(name: &str, extras: &BTreeSet<String>) -> String {
     if extras.is_empty() { name.to_owned() } else { format!("{name}[{}]", extras.join(",")) }
 }
 
-impl Tree {
-    pub(crate) fn archives(&self) -> Vec<Archive<'_>> {
+impl Locked for Tree {
+    fn ecosystem(&self) -> Ecosystem {
+        Ecosystem::Pypi
+    }
+
+    fn package_count(&self) -> usize {
+        self.packages.len()
+    }
+
+    fn archives(&self) -> Vec<Archive<'_>> {
         let all = self.packages.iter().flat_map(|Package { name, version, sha256, .. }| {
             sha256.iter().map(|(file, digest)| Archive { name, version, file, digest })
         });
@@ -96,7 +107,7 @@ impl Tree {
     }
 
     /// One for each name and marker.
-    pub(crate) fn listed(&self) -> Vec<Listed> {
+    fn listed(&self) -> Vec<Listed> {
         let listed = |package: &Package| Listed {
             digests: package.sha256.clone().into_iter().collect(),
             has_install_script: package.is_source_only(),
@@ -105,7 +116,7 @@ impl Tree {
         self.packages.iter().map(listed).collect()
     }
 
-    pub(crate) fn check(&self, roots: &[Root]) -> Result<(), String> {
+    fn check(&self, roots: &[Root]) -> Result<(), String> {
         let minor = self.oldest_python.strip_prefix("3.").and_then(|it| it.parse::<u8>().ok());
         if minor.is_none_or(|minor| format!("3.{minor}") != self.oldest_python) {
             return Err("`oldestPython` is not a version such as 3.10".to_owned());
@@ -127,7 +138,11 @@ impl Tree {
         Ok(())
     }
 
-    pub(crate) fn build_needs(&self) -> Vec<BuildNeed> {
+    fn build_needs(&self) -> Vec<BuildNeed> {
         self.packages.iter().filter(|it| it.is_source_only()).map(Package::build_need).collect()
+    }
+
+    fn install(&self, job: &Job<'_>) -> Result<Layout, SourceError> {
+        super::install::install(self, job)
     }
 }

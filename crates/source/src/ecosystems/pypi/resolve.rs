@@ -16,9 +16,9 @@ use super::pylock::packages_in;
 use super::tree::{Package, Tree, with_extras};
 use super::{build, in_range, index_options, is_name, python, specifiers, uv};
 use crate::error::shown;
-use crate::lock::{self, Root};
+use crate::lock::Root;
 use crate::runtime::Python;
-use crate::{BuildNeed, Lock, Newest, Progress, SourceError, request, tool};
+use crate::{BuildNeed, Lock, Newest, Progress, SourceError, ecosystems, request, tool};
 
 /// The minor versions of Python 3 that a lock can start from.
 pub(super) const MINORS: std::ops::RangeInclusive<u8> = 8..=15;
@@ -54,7 +54,7 @@ pub(crate) fn resolve(
         |root: &Root| format!("{}=={}\n", with_extras(&root.name, &root.extras), root.version);
     let input: String = roots.iter().map(pinned).collect();
     let tree = settled(resolver, &input, USUAL_OLDEST..=newest, may_build, progress)?;
-    Lock::new(roots, lock::Tree::Pypi(tree))
+    Lock::new(roots, ecosystems::Tree::Pypi(tree))
 }
 
 /// The tree of the requirements in `input`, for Python 3.`oldest` or the next that works.

@@ -11,8 +11,8 @@ use vetgate_model::PackageRequest;
 use super::tree::{Package, Tree, find, split};
 use super::{NO_GIT, fetch, is_name, is_registry_spec, is_tag, npm, strings};
 use crate::error::shown;
-use crate::lock::{self, Root};
-use crate::{Lock, SourceError, request, tool};
+use crate::lock::Root;
+use crate::{Lock, SourceError, ecosystems, request, tool};
 
 /// Settings that would make one user's tree differ from another's.
 const SAME_FOR_ALL: &str = "--package-lock --lockfile-version=3 --install-strategy=hoisted \
@@ -59,7 +59,7 @@ pub(crate) fn resolve(request: &PackageRequest, folder: &Path) -> Result<Lock, S
     };
     let roots: Vec<_> = request::names(request).into_iter().map(root).collect();
     complete(&mut tree, &roots, request, folder)?;
-    let lock = Lock::new(roots, lock::Tree::Npm(tree))?;
+    let lock = Lock::new(roots, ecosystems::Tree::Npm(tree))?;
     let conflict = || SourceError::Unlockable("no one version is all that is asked for".to_owned());
     Some(lock).filter(|lock| lock.fits(request)).ok_or_else(conflict)
 }
