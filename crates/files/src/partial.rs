@@ -27,6 +27,14 @@ pub fn partial_for(path: &Path, access: Access) -> io::Result<NamedTempFile> {
     builder.tempfile_in(folder_of(path))
 }
 
+/// Clears away what a killed process left of `path`, which may be a secret.
+pub(crate) fn remove_abandoned(path: &Path) {
+    #[cfg(unix)]
+    named::clear(path);
+    #[cfg(not(unix))]
+    let _ = path;
+}
+
 /// Only the holder of such a file's lock renames or removes it.
 #[cfg(unix)]
 mod named {
@@ -37,15 +45,26 @@ mod named {
     use super::{Builder, NamedTempFile, Path, folder_of};
 
     pub(super) fn claim(builder: &Builder<'_, '_>, path: &Path) -> Option<NamedTempFile> {
-        let (folder, mut prefix) = (folder_of(path), OsString::from("."));
-        prefix.push(path.file_name()?);
-        remove_if_abandoned(&folder.join(&prefix).with_added_extension("partial"));
+        let (folder, prefix) = (folder_of(path), prefix_for(path)?);
+        clear(path);
         let mut file = builder.clone().prefix(&prefix).rand_bytes(0).tempfile_in(folder).ok()?;
         // Until it is locked, another writer can take it for abandoned.
         let is_taken = matches!(file.as_file().try_lock(), Err(TryLockError::WouldBlock));
         let is_ours = !is_taken && is_at(file.as_file(), file.path());
         file.disable_cleanup(!is_ours);
         is_ours.then_some(file)
+    }
+
+    pub(super) fn clear(path: &Path) {
+        if let Some(prefix) = prefix_for(path) {
+            remove_if_abandoned(&folder_of(path).join(prefix).with_added_extension("partial"));
+        }
+    }
+
+    fn prefix_for(path: &Path) -> Option<OsString> {
+        let mut prefix = OsString::from(".");
+        prefix.push(path.file_name()?);
+        Some(prefix)
     }
 
     fn remove_if_abandoned(path: &Path) {
@@ -81,6 +100,14 @@ mod tests {
         write_atomic(&path, b"other", Access::Private).unwrap();
         in_use.persist(&path).unwrap();
         assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+    }
+
+    #[test]
+    fn an_abandoned_one_goes_with_its_file() {
+        let folder = tempfile::tempdir().unwrap();
+        fs::write(folder.path().join(".a.json.partial"), "half a secret").unwrap();
+        assert!(!crate::remove_file(&folder.path().join("a.json")).unwrap());
+        assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
     }
 
     #[test]

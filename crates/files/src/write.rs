@@ -2,6 +2,7 @@ use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io::{self, Write};
 use std::path::Path;
 
+use crate::partial::remove_abandoned;
 use crate::{FileError, partial_for};
 
 /// Who may read a new file or folder.
@@ -77,8 +78,9 @@ fn replace(
     write().map_err(FileError::during("write", path))
 }
 
-/// Removes `path`, and says whether it was there.
+/// Removes `path` and any write of it that was cut short, and says whether it was there.
 pub fn remove_file(path: &Path) -> Result<bool, FileError> {
+    remove_abandoned(path);
     match fs::remove_file(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(false),
         other => other.map(|()| true).map_err(FileError::during("remove", path)),

@@ -23,12 +23,13 @@ pub fn logout(
     server: Option<&Address>,
 ) -> Result<Vec<(Summary, Revocation)>, OauthError> {
     let mut forgotten = Vec::new();
-    for shelf in Shelf::all(folder, server)? {
+    for shelf in Shelf::ever_written(folder, server)? {
         let lock = shelf.lock()?;
         let record = shelf.read_or_replace()?;
+        // First, since tokens that are forgotten can no longer be revoked.
+        let revocation = revoke(&shelf, &record).unwrap_or_else(Revocation::Failed);
         remove_file(&shelf.path)?;
         drop(lock);
-        let revocation = revoke(&shelf, &record).unwrap_or_else(Revocation::Failed);
         // The key opens nothing now, so failing to remove it does no harm.
         let _ = shelf.item(&record).map(|item| item.remove());
         forgotten.extend(record.login.map(|login| (login, revocation)));

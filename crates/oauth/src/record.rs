@@ -99,8 +99,28 @@ impl Shelf {
 
     /// Those of `server`, whatever their settings, or with `None` of every server.
     pub(crate) fn all(folder: &Path, server: Option<&Address>) -> Result<Vec<Self>, OauthError> {
-        let prefix = server.map(prefix_of).unwrap_or_default();
-        let shelves = list_folder(folder, ".json")?.into_iter().map(|path| Self { path });
+        Self::found_by(".json", folder, server)
+    }
+
+    /// As [`Self::all`], with those whose first write was cut short, which only their locks name.
+    pub(crate) fn ever_written(
+        folder: &Path,
+        server: Option<&Address>,
+    ) -> Result<Vec<Self>, OauthError> {
+        let mut shelves = Self::found_by(".lock", folder, server)?;
+        shelves.retain(|shelf| !shelf.path.exists());
+        shelves.extend(Self::all(folder, server)?);
+        Ok(shelves)
+    }
+
+    fn found_by(
+        suffix: &str,
+        folder: &Path,
+        server: Option<&Address>,
+    ) -> Result<Vec<Self>, OauthError> {
+        let (prefix, files) =
+            (server.map(prefix_of).unwrap_or_default(), list_folder(folder, suffix)?);
+        let shelves = files.into_iter().map(|file| Self { path: file.with_extension("json") });
         Ok(shelves.filter(|shelf| shelf.name().starts_with(&prefix)).collect())
     }
 

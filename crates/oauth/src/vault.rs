@@ -78,9 +78,12 @@ impl Vault {
     }
 
     pub fn forget(&self, reference: &str) -> Result<(), String> {
-        let stored = self.read(reference)?;
-        vetgate_files::remove_file(&self.path_of(reference)?).map_err(|it| it.to_string())?;
-        match stored.keeping {
+        let (path, stored) = (self.path_of(reference)?, self.read(reference));
+        // Where there is no file, a write that was cut short may hold the secret all the same.
+        if stored.is_ok() || !path.exists() {
+            vetgate_files::remove_file(&path).map_err(|it| it.to_string())?;
+        }
+        match stored?.keeping {
             Keeping::Keyring { item } => Item { name: &item, folder: &self.folder }.remove(),
             Keeping::File { .. } => Ok(()),
         }
