@@ -6,9 +6,10 @@ use anyhow::{Result, bail};
 use clap::Args;
 use jiff::Timestamp;
 use jiff::civil::Date;
+use vetgate_files::{Access, remove_file, write_atomic};
 use vetgate_gate::Case;
 use vetgate_model::{Sheet, SignOff};
-use vetgate_sign::{AllowedSigners, Signer};
+use vetgate_sign::{AllowedSigners, PublicKey, Signer};
 use vetgate_state::audit::{About, Event};
 
 use crate::console;
@@ -60,10 +61,10 @@ impl KeyChoice {
         consent: Consent,
     ) -> Result<Option<(Signer, String)>> {
         let workspace = &context.workspace;
-        let (signer, is_new) = match (&self.key, &self.agent) {
-            (Some(path), _) => (Signer::from_file(path)?, false),
-            (None, Some(choice)) => (Signer::from_agent(choice.as_deref())?, false),
-            (None, None) => Signer::own(&workspace.places.signing_key(), context.author())?,
+        let signer = match (&self.key, &self.agent) {
+            (Some(path), _) => Signer::from_file(path)?,
+            (None, Some(choice)) => Signer::from_agent(choice.as_deref())?,
+            (None, None) => own_key(context)?,
         };
         let (key, trust) = (signer.public_key(), workspace.trust()?);
         if let Some(name) = trust.name_of(key).map(str::to_owned) {
@@ -77,27 +78,51 @@ impl KeyChoice {
                 list.display()
             );
         }
-        let tame = |c: char| if c.is_alphanumeric() || "@.+_-".contains(c) { c } else { '-' };
-        let name: String = context.author().chars().map(tame).collect();
+        let name = signer_name(context);
         let question =
             format!("{} is not a trusted signer yet. Trust it as {name}?", key.fingerprint());
-        if !is_new && !context.confirm(consent, &question)? {
+        if !context.confirm(consent, &question)? {
             return Ok(None);
         }
-        context.audit(
-            &About::default(),
-            Event::new("signer", "added").on(&name).because(&key.fingerprint()),
-        )?;
-        AllowedSigners::add(&list, &name, key)?;
-        if is_new {
-            console::say(&format!(
-                "Created your signing key: {}",
-                workspace.places.signing_key().display()
-            ));
-        }
-        console::say(&format!("Teammates trust it with: vetgate signers add {name} '{key}'"));
+        add_signer(context, key)?;
         Ok(Some((signer, name)))
     }
+}
+
+/// vetgate's own key. Its first use creates it and, where the user's signers count, trusts it.
+pub(crate) fn own_key(context: &Context) -> Result<Signer> {
+    let places = &context.workspace.places;
+    let (path, list) = (places.signing_key(), places.allowed_signers());
+    // It tells a key whose first use was cut short from one that its owner no longer trusts.
+    let mark = path.with_added_extension("new");
+    if path.symlink_metadata().is_err() {
+        write_atomic(&mark, b"", Access::Private)?;
+    }
+    let (signer, _) = Signer::own(&path, context.author())?;
+    if mark.exists() {
+        console::say(&format!("Created your signing key: {}", path.display()));
+        let (key, trust) = (signer.public_key(), context.workspace.trust()?);
+        let counts = trust.lists.iter().any(|it| it.path == list && it.ignored.is_none());
+        if counts && trust.name_of(key).is_none() {
+            add_signer(context, key)?;
+        }
+        remove_file(&mark)?;
+    }
+    Ok(signer)
+}
+
+fn signer_name(context: &Context) -> String {
+    let tame = |c: char| if c.is_alphanumeric() || "@.+_-".contains(c) { c } else { '-' };
+    context.author().chars().map(tame).collect()
+}
+
+fn add_signer(context: &Context, key: &PublicKey) -> Result<()> {
+    let name = signer_name(context);
+    let event = Event::new("signer", "added").on(&name).because(&key.fingerprint());
+    context.audit(&About::default(), event)?;
+    AllowedSigners::add(&context.workspace.places.allowed_signers(), &name, key)?;
+    console::say(&format!("Teammates trust it with: vetgate signers add {name} '{key}'"));
+    Ok(())
 }
 
 /// Signs `sheet` and stores it, with its lock, where the gate looks.

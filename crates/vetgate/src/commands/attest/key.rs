@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use anyhow::{Result, anyhow};
 use clap::Args;
 use vetgate_attest::{SecretKey, key_to_pem};
-use vetgate_sign::{AllowedSigners, PublicKey, Signer};
-use vetgate_state::audit::{About, Event};
+use vetgate_sign::{PublicKey, Signer};
 
 use crate::context::Context;
+use crate::signing::own_key;
 use crate::{Answer, console};
 
 #[derive(Args)]
@@ -28,26 +28,11 @@ impl SigningKey {
         console::print(&pem_of(self.signer(context)?.public_key())?).map(|()| Answer::Yes)
     }
 
-    /// As for a sheet, the first use of vetgate's own key creates it and trusts it.
     fn signer(&self, context: &Context) -> Result<Signer> {
-        if let Some(path) = &self.key {
-            return Ok(Signer::from_file(path)?);
+        match &self.key {
+            Some(path) => Ok(Signer::from_file(path)?),
+            None => own_key(context),
         }
-        let (places, trust) = (&context.workspace.places, context.workspace.trust()?);
-        let (signer, is_new) = Signer::own(&places.signing_key(), context.author())?;
-        if !is_new {
-            return Ok(signer);
-        }
-        console::say(&format!("Created your signing key: {}", places.signing_key().display()));
-        let (list, key) = (places.allowed_signers(), signer.public_key());
-        if trust.lists.iter().any(|it| it.path == list && it.ignored.is_none()) {
-            let tame = |c: char| if c.is_alphanumeric() || "@.+_-".contains(c) { c } else { '-' };
-            let name: String = context.author().chars().map(tame).collect();
-            let event = Event::new("signer", "added").on(&name).because(&key.fingerprint());
-            context.audit(&About::default(), event)?;
-            AllowedSigners::add(&list, &name, key)?;
-        }
-        Ok(signer)
     }
 }
 
