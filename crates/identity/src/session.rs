@@ -7,14 +7,14 @@ use serde::{Deserialize, Serialize};
 use vetgate_model::{Principal, Role};
 use vetgate_state::audit::Event;
 
-use crate::clock::{from_now, has_come};
+use crate::clock::{from_now, is_running};
 use crate::records::Kind;
 use crate::secret::{hashed, is_same, random};
 use crate::{Identity, IdentityError, local_person};
 
 const COOKIE: &str = "session";
 const SESSION_SECONDS: i64 = 8 * 60 * 60;
-const LINK_SECONDS: i64 = 10 * 60;
+pub(crate) const LINK_SECONDS: i64 = 10 * 60;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Session {
@@ -39,7 +39,8 @@ impl Identity {
     pub async fn session(&self, headers: &HeaderMap) -> Result<Option<Session>, IdentityError> {
         let Some(id) = self.cookie(headers, COOKIE) else { return Ok(None) };
         let stored = self.0.records.get(Kind::Session, &hashed([id])).await?;
-        let session = stored.and_then(|it| self.opened::<Session>(Kind::Session, id, &it.value));
+        let session = stored
+            .and_then(|it| self.opened::<Session>(Kind::Session, id, &it.value, SESSION_SECONDS));
         Ok(session.map(|mut session| {
             // Only a provider's sessions open when there is one, and only the link's when not.
             if self.has_provider() {
@@ -94,19 +95,26 @@ impl Identity {
         Ok(self.0.records.0.put(kind.name(), &hashed([secret]), "", &sealed, Some(until)).await?)
     }
 
-    /// Of all who ask, on any replica, one gets it.
+    /// Of all who ask, on any replica, one gets it. `seconds` is what it was put away for.
     pub(crate) async fn take_out<T: DeserializeOwned>(
         &self,
         kind: Kind,
         secret: &str,
+        seconds: i64,
     ) -> Result<Option<T>, IdentityError> {
         let sealed = self.0.records.take(kind, &hashed([secret])).await?;
-        Ok(sealed.and_then(|sealed| self.opened(kind, secret, &sealed)))
+        Ok(sealed.and_then(|sealed| self.opened(kind, secret, &sealed, seconds)))
     }
 
-    fn opened<T: DeserializeOwned>(&self, kind: Kind, secret: &str, sealed: &str) -> Option<T> {
+    fn opened<T: DeserializeOwned>(
+        &self,
+        kind: Kind,
+        secret: &str,
+        sealed: &str,
+        seconds: i64,
+    ) -> Option<T> {
         let (until, value): (Timestamp, T) =
             self.0.sealer.unpack(&self.purpose(&[kind.name(), secret]), sealed)?;
-        (!has_come(until)).then_some(value)
+        is_running(until, seconds).then_some(value)
     }
 }

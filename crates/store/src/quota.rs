@@ -6,11 +6,13 @@ use crate::engine::{span, values};
 use crate::text::indexable;
 use crate::{Store, StoreError};
 
-/// `granted` is a column only because `RETURNING` cannot see the row as it was.
+/// `granted` is a column only because `RETURNING` cannot see the row as it was. A window that a
+/// clock began more than a minute ahead lasts one span from now, and not until its date.
 const TAKE: &str = "
     INSERT INTO quotas (name, span, ends, used, granted) VALUES ($1, $2, {now} + $2, $4, $4)
     ON CONFLICT (name, span) DO UPDATE SET
-        ends = CASE WHEN quotas.ends <= {now} THEN excluded.ends ELSE quotas.ends END,
+        ends = CASE WHEN quotas.ends <= {now} OR quotas.ends > excluded.ends + 60000000
+            THEN excluded.ends ELSE quotas.ends END,
         granted = CASE WHEN quotas.ends <= {now} THEN $4
             ELSE {greatest}(0, {least}($4, $3 - quotas.used)) END,
         used = CASE WHEN quotas.ends <= {now} THEN $4

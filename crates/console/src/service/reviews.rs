@@ -13,11 +13,10 @@ use super::submissions::{DRAFT_KIND, KIND, random_id};
 use super::{Service, blocking};
 use crate::problem::Problem;
 use crate::submission::decide::{Choice, Ruled};
-use crate::submission::{Progress, Submission, examine};
+use crate::submission::{LEASE, Progress, Submission, examine};
 
 /// Whoever holds this document may review. It lapses if their replica goes.
 const TURN: &str = "review-turn";
-const LEASE: Duration = Duration::from_secs(60);
 const RENEWAL: Duration = Duration::from_secs(15);
 const MOST_DECISIONS: usize = 2000;
 
@@ -40,7 +39,11 @@ impl Service {
     pub(crate) async fn start_review(&self, id: &str) -> Result<(), Problem> {
         let (submission, run) = (self.to_review(id).await?.value, random_id()?);
         let store = &self.gateway.store;
-        if !store.put_if(TURN, TURN, &run, &(), Some(lease_end()), None).await? {
+        // A turn that is held is written again within its lease, whatever end a wrong clock gave it.
+        let (now, turn) = (store.now().await?, store.get::<()>(TURN, TURN).await?);
+        let lapsed = turn.filter(|it| now.duration_since(it.updated).unsigned_abs() > LEASE);
+        let over = lapsed.map(|it| it.revision);
+        if !store.put_if(TURN, TURN, &run, &(), Some(lease_end()), over).await? {
             return Err(Problem::conflict("a review is running; start this one when it has ended"));
         }
         let (service, (tell, told)) = (self.clone(), tokio::sync::oneshot::channel());

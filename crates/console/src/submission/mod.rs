@@ -5,6 +5,8 @@ pub(crate) mod decide;
 pub(crate) mod examine;
 pub(crate) mod intake;
 
+use std::time::Duration;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use vetgate_model::{Decision, Digest, ServerId, Sheet, Verdict};
@@ -14,6 +16,9 @@ use vetgate_state::audit::About;
 
 use crate::service::Person;
 use intake::Wanted;
+
+/// For how long a review counts as running after its replica's last word.
+pub(crate) const LEASE: Duration = Duration::from_secs(60);
 
 /// As it is stored. Its draft, which is large, is a document of its own.
 #[derive(Clone, Serialize, Deserialize)]
@@ -64,7 +69,9 @@ impl Submission {
     }
 
     pub(crate) fn is_being_reviewed(&self) -> bool {
-        matches!(self.progress, Progress::Reviewing { until, .. } if Timestamp::now() < until)
+        let Progress::Reviewing { until, .. } = self.progress else { return false };
+        // An end that is much further off than a lease lasts was given by a wrong clock.
+        Duration::try_from(Timestamp::now().duration_until(until)).is_ok_and(|it| it < LEASE * 5)
     }
 
     /// Unsigned, and graded with the decisions so far.

@@ -96,7 +96,8 @@ pub(super) async fn finish(
 ) -> Result<Response, Page> {
     let (state, answer) = arrival(&uri)?;
     let session = identity.session(&headers).await?.ok_or_else(unexpected)?;
-    let flow = identity.take_out::<Flow>(Kind::Flow, &flow_secret(&session, &state)).await?;
+    let flow =
+        identity.take_out::<Flow>(Kind::Flow, &flow_secret(&session, &state), FLOW_SECONDS).await?;
     let flow = flow.ok_or_else(unexpected)?;
     let (user, upstream) = (&session.principal.id, find(&upstreams, &flow.server)?);
     let made = identity.finish_login(user, &upstream, flow, answer).await?;

@@ -16,10 +16,11 @@ use vetgate_state::audit::Event;
 
 use super::departure::{Departure, arrival, unexpected};
 use super::page::Page;
-use crate::clock::{from_now, has_come};
+use crate::clock::{from_now, is_running};
 use crate::error::Denial;
 use crate::records::Kind;
 use crate::secret::{hashed, random};
+use crate::session::LINK_SECONDS;
 use crate::{Identity, IdentityError};
 
 const FLOW_SECONDS: i64 = 10 * 60;
@@ -77,7 +78,7 @@ pub(super) async fn finish(
     let (state, answer) = arrival(&uri)?;
     let sealed = identity.cookie(&headers, &flow_cookie(&state)).ok_or_else(unexpected)?;
     let flow = identity.0.sealer.unpack::<Flow>(&identity.purpose(&["sign-in", &state]), sealed);
-    let flow = flow.filter(|flow| !has_come(flow.until)).ok_or_else(unexpected)?;
+    let flow = flow.filter(|flow| is_running(flow.until, FLOW_SECONDS)).ok_or_else(unexpected)?;
     let published = provider.published().await?;
     let promises_iss = published.metadata.authorization_response_iss_parameter_supported;
     let code = answer.code(&provider.settings.issuer, promises_iss == Some(true));
@@ -109,7 +110,7 @@ pub(super) async fn by_link(
     Query(parameters): Query<Parameters>,
     headers: HeaderMap,
 ) -> Result<Response, Page> {
-    let Some(person) = identity.take_out(Kind::Link, &parameters.token).await? else {
+    let Some(person) = identity.take_out(Kind::Link, &parameters.token, LINK_SECONDS).await? else {
         return Err(Page::problem(StatusCode::FORBIDDEN, "This link is used up, or too old."));
     };
     let cookie = identity.begin_session(&headers, person, "link").await?;

@@ -10,7 +10,7 @@ use vetgate_oauth::{ClientSettings, OauthError};
 
 use super::connection::Login;
 use super::{Connection, Upstream};
-use crate::clock::{from_now, has_come};
+use crate::clock::{from_now, has_come, is_running};
 use crate::post::encoded;
 use crate::routes::Departure;
 use crate::{Caller, Identity, IdentityError, UpstreamError, blocking, safe_address};
@@ -50,7 +50,7 @@ impl Identity {
     pub(crate) fn read_invitation(&self, upstream: &Upstream, ticket: &str) -> Option<Invitation> {
         let invitation: Invitation =
             self.0.sealer.unpack(&self.invitation_purpose(upstream), ticket)?;
-        (!has_come(invitation.until)).then_some(invitation)
+        is_running(invitation.until, INVITATION_SECONDS).then_some(invitation)
     }
 
     fn invitation_purpose(&self, upstream: &Upstream) -> String {

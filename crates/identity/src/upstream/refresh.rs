@@ -12,7 +12,7 @@ use vetgate_oauth::steps::{Secret, Tokens};
 
 use super::connection::Login;
 use super::{Upstream, failed};
-use crate::clock::{from_now, has_come};
+use crate::clock::{from_now, has_come, is_running};
 use crate::{Caller, Identity, IdentityError, STOPPED, UpstreamError, blocking};
 
 /// How long a disconnection on another replica can go unnoticed.
@@ -36,8 +36,8 @@ fn is_usable(tokens: &Tokens, rejected: Option<&str>) -> bool {
 }
 
 fn next_step(login: &Login, rejected: Option<&str>) -> Step {
-    let (tokens, is_claimed) = (&login.tokens, login.claimed_until.is_some_and(|it| !has_come(it)));
-    let can_renew = tokens.refresh.is_some();
+    let is_claimed = login.claimed_until.is_some_and(|it| is_running(it, CLAIM_SECONDS));
+    let (tokens, can_renew) = (&login.tokens, login.tokens.refresh.is_some());
     match is_usable(tokens, rejected) {
         _ if login.shown.ended => Step::SignIn,
         true if is_claimed || !can_renew || !tokens.renew_at.is_some_and(has_come) => Step::Use,
