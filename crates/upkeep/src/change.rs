@@ -166,10 +166,17 @@ impl List {
         front.other.extend(claims.last_release.map(|it| (LAST_RELEASE.to_owned(), json!(it))));
         act.confirm(front, tier);
         self.record_if_met(act, evidence, format!("Promoted: {}", act.reason), look_up)?;
-        if let Some(request) = self.requests.open_of(name) {
-            request.answer = Some(Answer::Promoted { date: act.today });
-        }
+        self.close_granted_requests();
         Ok(())
+    }
+
+    /// The evidence decides, so a promotion that was cut short after it leaves no request open.
+    pub(crate) fn close_granted_requests(&mut self) {
+        for request in self.requests.requests.iter_mut().filter(|it| it.answer.is_none()) {
+            let front = self.entries.get(&request.publisher).map(|it| &it.evidence.front);
+            let granted = front.filter(|it| it.tier.is_elevated());
+            request.answer = granted.map(|it| Answer::Promoted { date: it.last_reviewed });
+        }
     }
 
     /// Confirms that the tier still holds, which starts the next 90 days.

@@ -83,19 +83,20 @@ impl List {
     /// Writes what has changed, and composes the manifest and its copies. Returns those files.
     pub fn save(&mut self, now: Timestamp) -> Result<Vec<PathBuf>> {
         self.keep_old_coverage(day_of(now));
-        // The changelog goes first, so that an interruption leaves no change without its row.
+        self.close_granted_requests();
+        // So that an interruption leaves no change without its row, or the facts that it rests on.
         let mut files = Vec::new();
         if !self.changelog.rows.is_empty() {
             files.push((PathBuf::from(CHANGELOG), self.changelog.text.clone()));
+        }
+        if !self.facts.publishers.is_empty() {
+            files.push((FACTS.into(), to_pretty_json(FACTS.as_ref(), &self.facts)?));
         }
         for (name, entry) in self.entries.iter().filter(|it| self.edited.contains(it.0)) {
             files.push((Path::new(EVIDENCE).join(format!("{name}.md")), entry.text.clone()));
         }
         if !self.requests.requests.is_empty() {
             files.push((REQUESTS.into(), to_pretty_json(REQUESTS.as_ref(), &self.requests)?));
-        }
-        if !self.facts.publishers.is_empty() {
-            files.push((FACTS.into(), to_pretty_json(FACTS.as_ref(), &self.facts)?));
         }
         let manifest = to_pretty_json(MANIFEST.as_ref(), &self.next_manifest(now))?;
         let places = [PathBuf::from(MANIFEST)].into_iter().chain(self.settings.copies.clone());
