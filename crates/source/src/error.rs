@@ -1,3 +1,4 @@
+use std::io::{self, ErrorKind};
 use std::path::PathBuf;
 
 use vetgate_files::FileError;
@@ -55,6 +56,23 @@ impl From<vetgate_net::NetError> for SourceError {
     fn from(error: vetgate_net::NetError) -> Self {
         Self::Unfetchable(error.to_string())
     }
+}
+
+impl SourceError {
+    /// Whether a full disk caused it, which says nothing about the code that was asked for.
+    pub fn is_from_a_full_disk(&self) -> bool {
+        const WORDS: [&str; 3] = ["ENOSPC", "No space left on device", "Disk quota exceeded"];
+        match self {
+            Self::File(FileError::Io { cause, .. }) => is_out_of_room(cause),
+            Self::Failed { output, .. } => WORDS.iter().any(|it| output.contains(it)),
+            _ => false,
+        }
+    }
+}
+
+/// Whether the disk is at fault, and not what was being written to it.
+pub(crate) fn is_out_of_room(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded)
 }
 
 fn differences(changed: &[String], added: &[String], missing: &[String]) -> String {

@@ -190,8 +190,8 @@ fn was_pinned(candidate: &Candidate, records: &Records) -> bool {
     subjects.any(|it| it.artifact.is_pinned() && it.launch_digest == candidate.launch_digest)
 }
 
-/// The line as its launcher runs it, if `error` says that the code is out of reach and not that
-/// it is wrong.
+/// The line as its launcher runs it, if `error` says that the code is out of reach, and not that
+/// it is wrong or that the disk is full.
 fn as_typed(
     server: &ServerId,
     fetched: &Fetched,
@@ -200,6 +200,7 @@ fn as_typed(
     progress: Progress<'_>,
 ) -> Option<Obtained> {
     let reason = match (error, reuse) {
+        _ if error.is_from_a_full_disk() => return None,
         (SourceError::NeedsBuild(_), Reuse::Trusted) => {
             "it needs a build that nobody has allowed; `vetgate review` says how".to_owned()
         }

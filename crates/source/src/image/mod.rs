@@ -15,7 +15,7 @@ use vetgate_model::fetch::{ImageRequest, is_image_digest};
 use self::layers::FileSystem;
 pub(crate) use self::layout::Layout;
 use self::registry::Registry;
-use crate::error::shown;
+use crate::error::{is_out_of_room, shown};
 use crate::origin::{Image, Origin};
 use crate::runtime::family_of;
 use crate::store::Site;
@@ -91,11 +91,12 @@ pub(crate) fn install(
     for (number, layer) in (1..).zip(&layers) {
         (site.progress)(&format!("Downloading layer {number} of {}", layers.len()));
         let blob = registry.layer(&layer.digest, layer.size, site.scratch)?;
-        files.apply(blob.path()).map_err(|error| {
-            unsupported(&format!(
+        files.apply(blob.path()).map_err(|error| match is_out_of_room(&error) {
+            true => FileError::during("write in", site.tree)(error).into(),
+            false => unsupported(&format!(
                 "layer {number} cannot be unpacked: {}",
                 shown(&error.to_string())
-            ))
+            )),
         })?;
     }
     Ok(Layout::of(&config, &files))
