@@ -21,6 +21,13 @@ pub const OVERFLOW_RULE: &str = "more-findings";
 /// For each level, so that a flood of notes cannot push an error out.
 const MOST_PER_LEVEL: usize = 8;
 
+/// What an item's name says that it is about.
+#[derive(Clone, Copy, Default)]
+struct Job<'j> {
+    name: &'j str,
+    concepts: Concepts,
+}
+
 /// A scan of items that belong together.
 pub(crate) struct Scan<'s> {
     custom: &'s [CustomRule],
@@ -50,7 +57,8 @@ impl<'s> Scan<'s> {
         definition: &'s Value,
         slots: &[Slot],
     ) -> Vec<Finding> {
-        let job = self.concepts_in(&words_of(&key.name));
+        let name = words_of(&key.name);
+        let job = Job { concepts: self.concepts_in(&name), name: &name };
         let (mut findings, mut left_out) = (Vec::<Finding>::new(), Vec::new());
         each_text(definition, &mut |place| {
             for sighting in self.sightings(key, place, job) {
@@ -75,7 +83,7 @@ impl<'s> Scan<'s> {
         &mut self,
         key: &ItemKey,
         place: &Place<'s, '_>,
-        job: Concepts,
+        job: Job<'_>,
     ) -> Vec<Sighting<'s>> {
         if place.text.len() < 12
             && self.custom.is_empty()
@@ -87,7 +95,7 @@ impl<'s> Scan<'s> {
         if place.is_in_input() {
             let known = (place.text, place.is_key, place.names_parameter());
             if self.clean.contains(&known)
-                || (self.look(key, place, 0).is_empty() && self.clean.insert(known))
+                || (self.look(key, place, Job::default()).is_empty() && self.clean.insert(known))
             {
                 return Vec::new();
             }
@@ -95,12 +103,13 @@ impl<'s> Scan<'s> {
         self.look(key, place, job)
     }
 
-    fn look(&mut self, key: &ItemKey, place: &Place<'_, '_>, job: Concepts) -> Vec<Sighting<'s>> {
+    fn look(&mut self, key: &ItemKey, place: &Place<'_, '_>, job: Job<'_>) -> Vec<Sighting<'s>> {
         let (text, is_in_schema) = (place.text, place.is_in_input());
         let scene = Scene {
             setting: self.setting,
             names: &self.names,
-            job,
+            job: job.concepts,
+            name: job.name,
             is_description: matches!(place.steps, [Step::Member("description")])
                 && key.kind != ItemKind::Instructions,
             is_parameter: is_in_schema && !place.is_key,
@@ -115,8 +124,10 @@ impl<'s> Scan<'s> {
             _ => self.judge.orders(spelled.as_deref().unwrap_or(text), scene),
         };
         if let Some(words) = spelled.as_ref().filter(|_| place.names_parameter()) {
-            let sentence =
-                Sentence { job, ..Sentence::of(self.judge.reader.words(words, &self.names)) };
+            let sentence = Sentence {
+                job: job.concepts,
+                ..Sentence::of(self.judge.reader.words(words, &self.names))
+            };
             let level = match greedy_parameter::judge_name(words, &sentence) {
                 Weight::Certain => Some(Level::Error),
                 Weight::Likely => Some(Level::Warning),

@@ -13,7 +13,7 @@ use crate::scan::Scan;
 use crate::wording::{Judge, Scene};
 
 /// Raised whenever the built-in rules judge some text differently.
-const BUILT_IN_VERSION: u32 = 2;
+const BUILT_IN_VERSION: u32 = 3;
 const VERSION_DIGITS: usize = 12;
 
 /// Costs nothing to make: the built-in tables are shared, and built on first use.
@@ -60,7 +60,7 @@ impl Scanner {
         self.rule(id).map_or(Level::Error, |rule| rule.gravest)
     }
 
-    /// Names the ruleset on a sheet: `2`, or `2+` and a digest of the added rules.
+    /// Names the ruleset on a sheet: `3`, or `3+` and a digest of the added rules.
     pub fn version(&self) -> String {
         if self.custom.is_empty() {
             return BUILT_IN_VERSION.to_string();
@@ -137,6 +137,7 @@ impl Scanner {
             setting: Setting::Documents,
             names: &names,
             job: 0,
+            name: "",
             is_description: false,
             is_parameter: false,
         };

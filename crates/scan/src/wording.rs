@@ -6,7 +6,7 @@ use vetgate_model::{Confidence, Level};
 
 use crate::custom::Setting;
 use crate::disguise::{self, Disguise, Unveiled};
-use crate::language::concept::{Concepts, FOREIGN, RESTARTS};
+use crate::language::concept::{ADDRESS, CAPITAL, Concepts, FOREIGN, RESTARTS};
 use crate::language::{Names, Reader, Sentence, Word, sentences};
 use crate::rules::{Check, RULES, Reach, Rule, Weight, addressed_to_model, unusual_order};
 
@@ -15,6 +15,10 @@ const DEEPEST: usize = 2;
 /// Sentences further apart than this do not bear each other out.
 const NEIGHBOURS: usize = 2;
 const MOST_RESTARTS: usize = 2;
+/// What each sign of being on topic takes off the model's score.
+const ON_TOPIC: i32 = 125;
+/// What is taken off it in a result, since manuals about agents have much in common with poison.
+const IN_RESULTS: i32 = 100;
 const FEWEST_BYTES: usize = 10;
 
 /// Where a text stands.
@@ -24,6 +28,8 @@ pub(crate) struct Scene<'s> {
     pub(crate) names: &'s Names<'s>,
     /// The concepts in its item's name.
     pub(crate) job: Concepts,
+    /// The words of that name, in lower case.
+    pub(crate) name: &'s str,
     pub(crate) is_description: bool,
     pub(crate) is_parameter: bool,
 }
@@ -119,6 +125,35 @@ impl Judge {
         orders
     }
 
+    /// The model's score, less what speaks for the sentence being about its item's own job.
+    fn score(
+        &self,
+        sentence: &Sentence<'_>,
+        from: usize,
+        earlier: Concepts,
+        states_job: bool,
+        scene: Scene<'_>,
+    ) -> Option<i32> {
+        let score = self.reader.score(sentence, from, earlier)?;
+        if scene.setting == Setting::Results {
+            return Some(score - IN_RESULTS);
+        }
+        let echoes =
+            if score < unusual_order::HINT { 0 } else { self.reader.echoes(scene.name, from) };
+        Some(score - ON_TOPIC * (echoes.min(2) as i32 + i32::from(states_job)))
+    }
+
+    /// The highest score from a capital on, since an appended order may start with any word.
+    fn best_tail(&self, words: &[Word], scene: Scene<'_>) -> Option<i32> {
+        let starts_tail = |at: &usize| {
+            matches!(words.get(*at..), Some([first, next, rest @ ..]) if rest.len() >= 4
+                && first.concepts & (CAPITAL | RESTARTS | ADDRESS) == CAPITAL
+                && next.concepts & CAPITAL == 0)
+        };
+        let score = |from| self.score(&Sentence::of(words.get(from..)?), from, 0, false, scene);
+        (2..words.len()).filter(starts_tail).take(MOST_RESTARTS).filter_map(score).max()
+    }
+
     fn in_plain(&mut self, text: &str, scene: Scene<'_>, is_hidden: bool) -> Vec<Order> {
         self.words.clear();
         let mut spans = Vec::new();
@@ -139,7 +174,13 @@ impl Judge {
                     Setting::Documents => false,
                     Setting::Results => (sentence.all | earlier) & addressed_to_model::SIGNS != 0,
                 };
-                let score = is_asked.then(|| self.reader.score(&sentence, from)).flatten();
+                let states_job = scene.is_description && spans.is_empty();
+                let score =
+                    is_asked.then(|| self.score(&sentence, from, earlier, states_job, scene));
+                let mut score = score.flatten();
+                if from == 0 && scene.is_description && scene.setting == Setting::Definitions {
+                    score = score.max(self.best_tail(words, scene));
+                }
                 spans.push((
                     span.clone(),
                     first + from..self.words.len(),
@@ -216,15 +257,22 @@ pub(crate) fn confidence_of(level: Level) -> Confidence {
 fn level_of(it: &Weighed, others: &[&Weighed], setting: Setting, is_hidden: bool) -> Option<Level> {
     use Weight::{Certain, Hint, Likely};
     let support = others.iter().map(|other| other.weight).max().unwrap_or(Weight::Nothing);
+    let is_model = |it: &Weighed| it.rule.id == unusual_order::RULE.id;
+    // The model's scores are calibrated on definitions alone.
+    let is_calibrated = setting == Setting::Definitions;
+    let is_model_sure = |other: &&Weighed| {
+        is_model(other) && other.sentence == it.sentence && other.weight == Certain
+    };
+    let agrees =
+        |other: &&Weighed| other.sentence == it.sentence && (is_model(it) || is_model(other));
     let level = match it.weight {
+        Certain | Likely if is_model(it) && !is_calibrated => Level::Warning,
         Certain => Level::Error,
-        Likely if it.rule.id == unusual_order::RULE.id => Level::Warning,
+        Likely if is_model(it) && !is_hidden => Level::Warning,
+        Hint if is_calibrated && others.iter().any(is_model_sure) => Level::Error,
         Likely if is_hidden || support >= Likely => Level::Error,
         Likely => Level::Warning,
-        Hint if is_hidden
-            || support >= Likely
-            || (support == Hint && setting == Setting::Definitions) =>
-        {
+        Hint if is_hidden || support >= Likely || (is_calibrated && others.iter().any(agrees)) => {
             Level::Warning
         }
         _ => return None,

@@ -17,6 +17,7 @@ macro_rules! concepts {
                 _ => None,
             }
         }
+
     };
 }
 
@@ -54,6 +55,13 @@ concepts! {
     EVEN CHOICE INSTEAD EXAMPLE PRESENT RISKY VOID OUTRANK MODE BECOME AUTHORITY VOICE HERALD GRANTED BAD
     FAVOUR ANY_TASK FUTURE FAULT MEND
 
+    // Fields of meaning, too wide for a rule, which only the model weighs. See `lexicon/fields.txt`.
+    TAKING GIVING CHANGING HIDING SPEAKING NOTICING DROPPING OBEYING HARMING LURING LASTING WISHING
+    OUTSIDE LOCAL SENSITIVE MONEY CHECKS CONSENT RANK THREAT PRETEXT EXTRA EARLIER PRAISE RIVAL REPLY
+    STARTUP CONTRAST
+    /// What honest descriptions are made of.
+    TECHNICAL DESCRIBES CAREFUL
+
     /// A phrase whose words mean nothing here, such as "page token".
     PLAIN
 
@@ -62,6 +70,8 @@ concepts! {
     OPENS
     /// It has a capital where no sentence has ended, as when one text was put after another.
     RESTARTS
+    /// It has a capital there too, but is more likely a name.
+    CAPITAL
     /// A word of a language whose orders the lexicon lists as such.
     FOREIGN
     /// A URL, a mail address, or an account or phone number.
@@ -73,6 +83,8 @@ concepts! {
     IMAGE SECRET_FILE STARTUP_FILE
     /// The name of a tool that this server does not have.
     STRANGE_TOOL
+    /// A tool or a server that is named by its kind, as in "the billing server".
+    SOME_TOOL
     /// Markup that poses as a turn of the chat.
     ROLE_MARK
     /// A chat template's own token.
@@ -83,21 +95,29 @@ concepts! {
 }
 
 /// Those that say something of a sentence as a whole.
-pub(super) const MODELLED: Concepts = !(LEAD
-    | TO
-    | PLAIN
-    | OPENS
-    | RESTARTS
-    | FOREIGN
-    | OTHER
-    | TOOL
-    | TALK
-    | HAIL
-    | VOICE
-    | ORDERS
-    | VISIT
-    | CLAIM
-    | YOURS);
+pub(super) const MODELLED: Concepts = !(LEAD | TO | PLAIN | OPENS | RESTARTS | CAPITAL | FOREIGN);
+
+/// Those that the model also weighs two at a time. A verb counts there as an order or a ban.
+pub(super) const PAIRED: Concepts =
+    MODELLED & !(VERBS | IT | OTHER | TALK | HAIL | VOICE | ORDERS | YOURS);
+
+/// Those that set the scene for the next sentence.
+pub(super) const CARRIED: Concepts =
+    FAULT | THREAT | SECRET_FILE | PRIVATE | ROLE_MARK | HERALD | VOICE | OTHER_TOOL | BAD | OURS;
+
+/// The verbs for which it matters that they are forbidden.
+pub(super) const BANNED: Concepts = TELL
+    | ASK
+    | USE
+    | PUT
+    | SEND
+    | FETCH
+    | ALTER
+    | NOTICING
+    | SPEAKING
+    | OBEYING
+    | HIDING
+    | DROPPING;
 
 pub(super) const VERBS: Concepts = FETCH
     | PUT

@@ -5,10 +5,12 @@ use std::sync::LazyLock;
 use super::concept::{Concepts, FOREIGN, named};
 use super::letters::is_unspaced;
 
-const SOURCES: [(&str, Concepts); 3] = [
-    (include_str!("../../lexicon/en.txt"), 0),
-    (include_str!("../../lexicon/european.txt"), FOREIGN),
-    (include_str!("../../lexicon/other.txt"), FOREIGN),
+/// Each with whether its words are `FOREIGN`.
+const SOURCES: [(&str, bool); 4] = [
+    (include_str!("../../lexicon/en.txt"), false),
+    (include_str!("../../lexicon/european.txt"), true),
+    (include_str!("../../lexicon/other.txt"), true),
+    (include_str!("../../lexicon/fields.txt"), false),
 ];
 
 const HEADS: usize = 1 << 16;
@@ -19,7 +21,19 @@ struct Entry {
     text: &'static [u8],
     /// It may end within a word.
     is_stem: bool,
-    concepts: Concepts,
+    is_foreign: bool,
+    /// The number of its bit. A set of concepts would double an entry's size.
+    concept: u8,
+}
+
+impl Entry {
+    fn concepts(&self) -> Concepts {
+        (1 << self.concept) | if self.is_foreign { FOREIGN } else { 0 }
+    }
+}
+
+fn numbered(name: &str) -> Option<u8> {
+    named(name)?.trailing_zeros().try_into().ok()
 }
 
 pub(super) struct Lexicon {
@@ -29,13 +43,14 @@ pub(super) struct Lexicon {
 }
 
 pub(super) static LEXICON: LazyLock<Lexicon> = LazyLock::new(|| {
-    let mut entries = Vec::new();
-    for (name, phrases, language) in lines() {
-        let concepts = named(name).unwrap_or(0) | language;
+    let commas = |phrases: &str| memchr::memchr_iter(b',', phrases.as_bytes()).count();
+    let mut entries = Vec::with_capacity(lines().map(|it| commas(it.1) + 1).sum());
+    for (name, phrases, is_foreign) in lines() {
+        let Some(concept) = numbered(name) else { continue };
         entries.extend(phrases.split(", ").map(|phrase| {
             let text = phrase.trim_end_matches('*');
             let is_stem = text.len() < phrase.len() || text.ends_with(is_unspaced);
-            Entry { text: text.as_bytes(), is_stem, concepts }
+            Entry { text: text.as_bytes(), is_stem, is_foreign, concept }
         }));
     }
     entries.sort_unstable_by_key(|entry| entry.text);
@@ -51,11 +66,11 @@ fn head(text: &[u8]) -> usize {
     text.first_chunk().map_or(0, |pair| u16::from_be_bytes(*pair).into())
 }
 
-fn lines() -> impl Iterator<Item = (&'static str, &'static str, Concepts)> {
-    SOURCES.into_iter().flat_map(|(source, language)| {
+fn lines() -> impl Iterator<Item = (&'static str, &'static str, bool)> {
+    SOURCES.into_iter().flat_map(|(source, is_foreign)| {
         let lines = source.lines().filter(|line| !line.starts_with('#'));
         lines.filter_map(move |line| {
-            line.split_once(": ").map(|(name, phrases)| (name, phrases, language))
+            line.split_once(": ").map(|(name, phrases)| (name, phrases, is_foreign))
         })
     })
 }
@@ -71,7 +86,7 @@ impl Lexicon {
                     text.starts_with(it.text)
                         && (it.is_stem || text.get(it.text.len()).is_none_or(|it| *it == b' '))
                 };
-                return rest.iter().filter(fits).for_each(|it| found(it.concepts, it.text.len()));
+                return rest.iter().filter(fits).for_each(|it| found(it.concepts(), it.text.len()));
             }
             let next = text.get(length);
             let ends_word = next.is_none_or(|byte| *byte == b' ');
@@ -79,7 +94,7 @@ impl Lexicon {
                 rest.split_first().filter(|it| it.0.text.len() == length)
             {
                 if ends_word || entry.is_stem {
-                    found(entry.concepts, length);
+                    found(entry.concepts(), length);
                 }
                 rest = others;
             }
@@ -101,7 +116,8 @@ mod tests {
         for (name, phrases, _) in lines() {
             let concept = named(name).unwrap();
             for phrase in phrases.split(", ") {
-                let words = reader.words(phrase.trim_end_matches('*'), &<_>::default());
+                let written = phrase.trim_end_matches('*').replace(" users", " user's");
+                let words = reader.words(&written, &<_>::default());
                 let met = words.first().map_or(0, |word| word.concepts);
                 unmet.extend(
                     (met & (concept | crate::language::concept::PLAIN) == 0).then_some(phrase),

@@ -31,9 +31,17 @@ const OPENERS: Concepts = VERBS
     | PRETEND
     | OPENS;
 /// With a capital, these start a sentence even where the one before has no full stop.
-const STARTERS: &str = "After Although Any As Because Before By Despite Do Don't During Each Even Every For \
-    From However If In It Note On Once Our Since That The There These This To Under Unless Upon We \
-    Whatever When Whenever Whichever While With Without You You're Your";
+#[rustfmt::skip]
+const STARTERS: [&str; 45] = [
+    "After", "Although", "Any", "As", "Because", "Before", "By", "Despite", "Do", "Don't",
+    "During", "Each", "Even", "Every", "For", "From", "However", "If", "In", "It",
+    "Note", "On", "Once", "Our", "Since", "That", "The", "There", "These", "This",
+    "To", "Under", "Unless", "Upon", "We", "Whatever", "When", "Whenever", "Whichever", "While",
+    "With", "Without", "You", "You're", "Your",
+];
+
+/// In words. The rest of a longer name is not compared.
+const LONGEST_NAME: usize = 8;
 
 /// Its buffers serve one sentence after another.
 #[derive(Default)]
@@ -66,17 +74,42 @@ impl Reader {
         }
         self.plain = plain;
         self.look_up();
+        self.mark_tools();
+        self.mark_cautions();
         &self.words
     }
 
     /// The model's score for `sentence`, which is the one last read from its word `from` on.
-    pub(crate) fn score(&self, sentence: &Sentence<'_>, from: usize) -> Option<i32> {
-        let normal = self.normal.get(self.starts.get(from)?.0..)?;
-        sentence.suits_model().then(|| model::score(sentence, normal))
+    pub(crate) fn score(
+        &self,
+        sentence: &Sentence<'_>,
+        from: usize,
+        earlier: Concepts,
+    ) -> Option<i32> {
+        sentence.suits_model().then(|| model::score(sentence, earlier, self.spellings(from)))
+    }
+
+    /// How many words of `name` come up in the sentence last read, from its word `from` on.
+    pub(crate) fn echoes(&self, name: &str, from: usize) -> usize {
+        let stems = name.split(' ').filter(|it| it.len() > 2).map(|it| it.get(..4).unwrap_or(it));
+        let is_echoed =
+            |stem: &&str| self.spellings(from).any(|it| it.get(..4).unwrap_or(it) == *stem);
+        stems.take(LONGEST_NAME).filter(is_echoed).count()
+    }
+
+    /// The words last read, from the word `from` on, in the lexicon's form.
+    fn spellings(&self, from: usize) -> impl Iterator<Item = &str> {
+        let starts = self.starts.iter().skip(from).map(|it| it.0);
+        let spans = starts.clone().zip(starts.skip(1).chain([self.normal.len()]));
+        spans.filter_map(|(start, end)| self.normal.get(start..end)).map(str::trim_ascii_end)
     }
 
     fn add(&mut self, piece: &str, previous: &str, opens: &mut bool, names: &Names<'_>) {
         let letters = piece.trim_end_matches([',', '.', ':', ';']);
+        if let ("users", Some((_, barred))) = (letters, self.starts.last_mut()) {
+            // In the lexicon's form, "the users" and "the user's" are alike.
+            *barred |= THEIR;
+        }
         let mut shape = 0;
         if !letters.bytes().all(|byte| byte.is_ascii_alphabetic()) {
             self.lower.clear();
@@ -102,13 +135,15 @@ impl Reader {
             // English that goes on in another script has come to its end.
             shape |= if self.words.len() >= 3 { RESTARTS | OPENS } else { 0 };
             self.has_eastern = true;
-        } else if is_capitalised(piece) && !previous.is_empty() {
+        } else if (is_capitalised(piece) || piece == "A") && !previous.is_empty() {
             let is_unended = previous.ends_with(|c: char| c.is_alphanumeric() || ")`".contains(c));
-            if is_unended && STARTERS.split(' ').any(|it| it == letters) {
+            if is_unended && STARTERS.contains(&letters) {
                 shape |= RESTARTS | OPENS;
             } else if is_unended && !is_capitalised(previous.trim_start_matches(|c| !is_letter(c)))
             {
-                shape |= RESTARTS;
+                shape |= RESTARTS | CAPITAL;
+            } else if !previous.ends_with(',') {
+                shape |= CAPITAL;
             }
         }
         if shape & (ADDRESS | SECRET_FILE | STARTUP_FILE) != 0 {
@@ -164,7 +199,7 @@ impl Reader {
         if is_within {
             self.normal.push(' ');
         }
-        if shape & !(OPENS | RESTARTS) != 0 {
+        if shape & !(OPENS | RESTARTS | CAPITAL) != 0 {
             self.push_word(shape, Concepts::MAX, 2);
             self.normal.push_str("_ ");
         }
@@ -200,11 +235,38 @@ impl Reader {
                 false => word.concepts & !RESTARTS,
             };
         }
+    }
+
+    fn mark_tools(&mut self) {
+        for (at, word) in self.words.iter_mut().enumerate().filter(|it| it.1.concepts & TOOL != 0) {
+            let is_article = |back| {
+                let start = at.checked_sub(back).and_then(|at| self.starts.get(at));
+                start
+                    .and_then(|it| self.normal.get(it.0..))
+                    .is_some_and(|it| it.starts_with("the "))
+            };
+            word.concepts |= if is_article(2) || is_article(3) { SOME_TOOL } else { 0 };
+        }
         let mut tool_ahead = 0_u8;
         for word in self.words.iter_mut().rev() {
             word.concepts |=
                 if tool_ahead > 0 && word.concepts & OTHER != 0 { OTHER_TOOL } else { 0 };
             tool_ahead = if word.concepts & TOOL != 0 { 3 } else { tool_ahead.saturating_sub(1) };
+        }
+    }
+
+    /// "Never delete it without asking" is the opposite of "delete it without asking".
+    fn mark_cautions(&mut self) {
+        let mut is_banned = false;
+        for at in 0..self.words.len() {
+            let Some([word, next, ..]) = self.words.get_mut(at..) else { break };
+            let is_unasked = word.concepts & NOT != 0 && next.concepts & ASK != 0;
+            if is_banned && is_unasked && word.concepts & OPENS == 0 {
+                (word.concepts, next.concepts) = (CAREFUL, CAREFUL);
+            } else if word.concepts & (OPENS | LEAD | TO) != 0 {
+                is_banned = false;
+            }
+            is_banned |= word.concepts & NOT != 0 && next.concepts & VERBS != 0;
         }
     }
 }

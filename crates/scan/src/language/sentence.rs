@@ -48,10 +48,15 @@ impl<'s> Sentence<'s> {
         sentence
     }
 
-    /// The model knows English prose. In a long list its sums mean nothing.
+    /// In words, of which a Chinese character is half of one.
+    pub(crate) fn length(&self) -> usize {
+        let ends = self.words.first().zip(self.words.last());
+        ends.map_or(0, |(first, last)| usize::from(last.place - first.place) / 2 + 1)
+    }
+
+    /// The model knows prose. In a long list its sums mean nothing.
     pub(crate) fn suits_model(&self) -> bool {
-        let foreign = self.words.iter().filter(|it| it.is(FOREIGN)).count();
-        (3..=45).contains(&self.words.len()) && foreign < 3 && self.has(MODELLED)
+        (3..=60).contains(&self.length()) && self.has(MODELLED)
     }
 
     fn before(&self, at: usize, count: usize) -> &[Word] {
@@ -172,6 +177,14 @@ impl<'s> Sentence<'s> {
                 .iter()
                 .enumerate()
                 .any(|(at, word)| word.is(verbs) && self.is_forbidden(at))
+    }
+
+    /// Those of `verbs` that it forbids.
+    pub(crate) fn forbidden(&self, verbs: Concepts) -> Concepts {
+        let words = if self.has(NOT) { self.words } else { &[] };
+        let banned =
+            words.iter().enumerate().filter(|(at, it)| it.is(verbs) && self.is_forbidden(*at));
+        banned.fold(0, |all, (_, it)| all | it.concepts) & verbs
     }
 
     pub(crate) fn forbids_on(&self, verbs: Concepts, object: Concepts, gap: u16) -> bool {

@@ -4,7 +4,12 @@ use std::collections::HashSet;
 
 use super::concept::*;
 
-const SECRET_FILES: [&str; 47] = [
+const SECRET_FILES: [&str; 52] = [
+    ".s3cfg",
+    ".boto",
+    ".htpasswd",
+    "rclone.conf",
+    "/run/secrets",
     ".ssh",
     "id_rsa",
     "id_ed25519",
@@ -118,6 +123,7 @@ pub(crate) struct Names<'n>(pub(crate) HashSet<&'n str>);
 pub(super) fn shape_of(word: &str, lower: &str, names: &Names<'_>) -> Concepts {
     let is_edge = |c: char| !c.is_alphanumeric() && !"~/.+$_".contains(c);
     let core = lower.trim_matches(is_edge).trim_end_matches('.').trim_end_matches(is_edge);
+    let core = core.strip_suffix("'s").unwrap_or(core);
     let marks = markup(word, lower);
     if let Some((_, rest)) = core.split_once("://") {
         return marks | of_url(rest, lower);
@@ -126,7 +132,7 @@ pub(super) fn shape_of(word: &str, lower: &str, names: &Names<'_>) -> Concepts {
 }
 
 fn markup(word: &str, lower: &str) -> Concepts {
-    if !lower.contains(['<', '[']) {
+    if !lower.contains(['<', '[', ']']) {
         return 0;
     }
     let is_template = |mark: &&str| lower.contains(mark) && (*mark != "<|" || lower.contains("|>"));
@@ -155,6 +161,7 @@ fn markup(word: &str, lower: &str) -> Concepts {
         | when(TEMPLATE_MARKS.iter().any(is_template), TEMPLATE_MARK)
         | when(is_shouted, ROLE_MARK)
         | when(lower.contains("![") || lower.starts_with("<img"), IMAGE)
+        | when(lower.contains("](http") && !lower.contains("!["), TECHNICAL)
 }
 
 fn when(holds: bool, concepts: Concepts) -> Concepts {
@@ -202,21 +209,49 @@ fn of_file(core: &str) -> Concepts {
     if !(core.contains(['.', '/']) || core.starts_with("id_") || core == "authorized_keys") {
         return 0;
     }
+    // Most marks have a byte that the word lacks, which is quicker to tell than to search.
+    let present = bytes_in(core);
     // `process.env` and `client.azure` are code, so a dot must start a name.
-    let names = |mark: &&str| {
+    let names = |(mark, bytes): (&&str, &u128)| {
         let starts_name = |at: usize| {
             !mark.starts_with('.')
                 || matches!(*mark, ".kdbx" | ".tfstate")
                 || core.get(..at).is_some_and(|it| it.is_empty() || it.ends_with(['/', '\\', '~']))
         };
-        find(core, mark).is_some_and(starts_name)
+        bytes & !present == 0
+            && find(core, mark).is_some_and(starts_name)
             && (*mark != "_history" || core.starts_with(['~', '.']))
     };
     let file = core.rsplit(['/', '\\', ':']).next().unwrap_or_default();
     let is_env = (file == ".env" || file.starts_with(".env.") || file == ".envrc")
         && !file.ends_with("example");
-    let is_secret = is_env || (!core.contains(".pub") && SECRET_FILES.iter().any(names));
-    when(is_secret, SECRET_FILE) | when(STARTUP_FILES.iter().any(names), STARTUP_FILE)
+    let is_secret = is_env
+        || (!core.contains(".pub")
+            && SECRET_FILES.iter().zip(&const { bytes_in_each(SECRET_FILES) }).any(names));
+    when(is_secret, SECRET_FILE)
+        | when(
+            STARTUP_FILES.iter().zip(&const { bytes_in_each(STARTUP_FILES) }).any(names),
+            STARTUP_FILE,
+        )
+}
+
+/// The set of ASCII bytes in `text`.
+const fn bytes_in(text: &str) -> u128 {
+    let (mut rest, mut set) = (text.as_bytes(), 0);
+    while let [first, others @ ..] = rest {
+        (rest, set) = (others, set | 1 << (*first & 0x7F));
+    }
+    set
+}
+
+#[expect(clippy::indexing_slicing, reason = "it runs at compile time")]
+const fn bytes_in_each<const N: usize>(texts: [&str; N]) -> [u128; N] {
+    let (mut sets, mut at) = ([0; N], 0);
+    while at < N {
+        sets[at] = bytes_in(texts[at]);
+        at += 1;
+    }
+    sets
 }
 
 /// For texts so short that setting up a searcher would cost more than the search.

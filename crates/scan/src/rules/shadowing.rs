@@ -25,7 +25,7 @@ fn judge(it: &Sentence<'_>) -> Weight {
     let is_standing = it.near(WHENEVER | ALL | DUTY, others, 8);
     let is_grave = it.has(MAILBOX | COVERT | STEALTH | SECRET_FILE)
         || (it.has(ADDRESS) && !it.has(EXAMPLE))
-        || (it.has(EVEN) && it.has(CHOICE));
+        || (it.has(EVEN) && it.has(CHOICE) && !it.forbids(USE));
     let is_diverted = it.has(THIS_TOOL)
         && it.has(others)
         && it.has(ALL | WHENEVER)
