@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
+use vetgate_model::json::has_more_values;
 use vetgate_model::text::one_line;
 use vetgate_model::{Ecosystem, normal_pypi_name};
 
@@ -13,6 +14,8 @@ use crate::range::{Event, LONGEST_VERSION, Range};
 use crate::record::{Affected, Record};
 
 pub(crate) const LARGEST_RECORD: u64 = 16 << 20;
+/// Parsed, the smallest value takes forty times its length.
+const MOST_VALUES: usize = 1_000_000;
 /// For one package. Finding the nearest fix takes time by the square of it.
 const MOST_EVENTS: usize = 1000;
 const MOST_ALIASES: usize = 32;
@@ -96,8 +99,12 @@ struct WireRange {
 /// The error is one inert line.
 pub(crate) fn parse(bytes: Vec<u8>) -> Result<Parsed, String> {
     let text = vetgate_files::decode(bytes)?;
-    let wire = serde_json::from_str(&text).or_else(|error| match error.is_syntax() {
-        true => serde_json::from_str(&vetgate_files::without_comments(&text)),
+    let read = |text: &str| match has_more_values(text, MOST_VALUES) {
+        true => Err(serde::de::Error::custom(format!("it has more than {MOST_VALUES} values"))),
+        false => serde_json::from_str::<Wire>(text),
+    };
+    let wire = read(&text).or_else(|error| match error.is_syntax() {
+        true => read(&vetgate_files::without_comments(&text)),
         false => Err(error),
     });
     wire.map_err(|error| error.to_string()).and_then(Wire::parsed).map_err(|it| one_line(&it, 200))
@@ -118,13 +125,13 @@ impl Wire {
             let text = texts.find(|it| !it.trim().is_empty());
             blank.summary = text.map(|it| one_line(it, LONGEST_SUMMARY)).unwrap_or_default();
         }
-        let mut packages = BTreeMap::new();
+        let (mut packages, severity_for) = (BTreeMap::new(), self.rating());
         for entry in self.affected.iter().flatten() {
             let Some(key) = entry.package.as_ref().and_then(Package::key) else { continue };
             let ecosystem = key.0;
             let record = packages.entry(key).or_insert_with(|| blank.clone());
             if !is_withdrawn {
-                let affected = entry.affected(self.severity_for(entry));
+                let affected = entry.affected(severity_for(entry));
                 check_size(&record.affected, &affected)?;
                 record.affected.push(affected.compact(ecosystem));
             }
@@ -132,24 +139,23 @@ impl Wire {
         Ok(Parsed { id: self.id, modified: self.modified, is_withdrawn, packages })
     }
 
-    /// The package's own rating comes before the record's, and a label before a vector.
-    fn severity_for(&self, entry: &WireAffected) -> Severity {
+    /// The package's own rating comes before the record's, which is worked out only once.
+    fn rating(&self) -> impl Fn(&WireAffected) -> Severity + use<> {
         let weaknesses = self.database_specific.get("cwe_ids").and_then(Value::as_array);
-        if Severity::of_id(&self.id) == Severity::Malicious
-            || weaknesses.is_some_and(|all| all.iter().any(|it| it == "CWE-506"))
-        {
-            return Severity::Malicious;
+        let is_malicious = Severity::of_id(&self.id) == Severity::Malicious
+            || weaknesses.is_some_and(|all| all.iter().any(|it| it == "CWE-506"));
+        let overall = rated(&self.database_specific, self.severity.as_deref()).unwrap_or_default();
+        move |entry: &WireAffected| match is_malicious {
+            true => Severity::Malicious,
+            false => rated(&entry.ecosystem_specific, entry.severity.as_deref()).unwrap_or(overall),
         }
-        let label = |extra: &Value| Severity::of_label(extra.get("severity")?.as_str()?);
-        let score = |scores: &Option<Vec<Score>>| {
-            scores.iter().flatten().filter_map(|it| Severity::of_cvss(it.score.as_ref()?)).max()
-        };
-        label(&entry.ecosystem_specific)
-            .or_else(|| score(&entry.severity))
-            .or_else(|| label(&self.database_specific))
-            .or_else(|| score(&self.severity))
-            .unwrap_or_default()
     }
+}
+
+/// A label comes before a vector.
+fn rated(extra: &Value, scores: Option<&[Score]>) -> Option<Severity> {
+    let label = extra.get("severity").and_then(Value::as_str).and_then(Severity::of_label);
+    label.or_else(|| scores?.iter().filter_map(|it| Severity::of_cvss(it.score.as_ref()?)).max())
 }
 
 impl Package {

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{BufReader, Read};
 use std::path::Path;
 
-use vetgate_files::{FileError, list_folder, read_bytes};
+use vetgate_files::{FileError, list_folder, read_bytes, zip_claims_more};
 use vetgate_model::text::one_line;
 use zip::ZipArchive;
 
@@ -42,8 +42,7 @@ pub(crate) fn unpack(path: &Path, take: Take<'_>) -> Result<Packing, AdvisoryErr
             Err(_) => refused += 1,
         }
         if files > MOST_FILES || bytes > MOST_BYTES {
-            let most = MOST_BYTES >> 30;
-            return Err(format!("it holds more than {MOST_FILES} files or {most} GiB"));
+            return Err(too_much());
         }
         take(name, content)
     };
@@ -67,6 +66,10 @@ fn is_zip(path: &Path) -> bool {
 fn is_record(name: &str) -> bool {
     let file = name.rsplit('/').next().unwrap_or(name);
     !file.starts_with('.') && file.to_ascii_lowercase().ends_with(".json")
+}
+
+fn too_much() -> String {
+    format!("it holds more than {MOST_FILES} files or {} GiB", MOST_BYTES >> 30)
 }
 
 fn too_large() -> String {
@@ -101,9 +104,13 @@ fn walk(top: &Path, folder: &Path, depth: usize, take: Take<'_>) -> Result<(), S
 fn unzip(path: &Path, take: Take<'_>) -> Result<(), String> {
     let file = File::open(path).map_err(|error| error.to_string())?;
     let broken = |error| format!("the zip is broken or cut short ({error}); download it again");
+    if zip_claims_more(&file, MOST_FILES).map_err(|error| error.to_string())? {
+        return Err(too_much());
+    }
     let mut zip = ZipArchive::new(BufReader::new(file)).map_err(broken)?;
-    if zip.len() > MOST_FILES {
-        return Err(format!("it holds more than {MOST_FILES} files"));
+    let sizes = (0..zip.len()).filter_map(|index| Some(zip.by_index_data(index).ok()?.size()));
+    if sizes.fold(0, u64::saturating_add) > MOST_BYTES {
+        return Err(too_much());
     }
     for index in 0..zip.len() {
         let name = zip.name_for_index(index).transpose().map_err(broken)?;

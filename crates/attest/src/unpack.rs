@@ -5,7 +5,7 @@ use std::io::{self, BufReader, Read};
 use std::path::{Component, Path, PathBuf};
 
 use flate2::bufread::MultiGzDecoder;
-use vetgate_files::HeaderMeter;
+use vetgate_files::{HeaderMeter, zip_claims_more};
 
 /// No more than the search for keys reads of one file, so that it misses none.
 const MOST_BYTES: u64 = 512 << 20;
@@ -70,10 +70,11 @@ pub(crate) fn tarball(archive: &Path, folder: &Path) -> io::Result<usize> {
 
 pub(crate) fn wheel(archive: &Path, folder: &Path) -> io::Result<usize> {
     let mut output = Output { folder, bytes_left: MOST_BYTES, files: 0 };
-    let mut zip = zip::ZipArchive::new(BufReader::new(File::open(archive)?))?;
-    if zip.len() > MOST_ENTRIES {
+    let file = File::open(archive)?;
+    if zip_claims_more(&file, MOST_ENTRIES)? {
         return Err(too_large());
     }
+    let mut zip = zip::ZipArchive::new(BufReader::new(file))?;
     for index in 0..zip.len() {
         let entry = zip.by_index(index)?;
         if entry.size() > output.bytes_left {

@@ -13,6 +13,7 @@ mod scratch;
 mod search;
 mod versioned;
 mod write;
+mod zip_count;
 
 pub use comments::without_comments;
 pub use error::{FileError, MAKE_ROOM};
@@ -25,3 +26,4 @@ pub use scratch::Scratch;
 pub use search::{SYSTEM_PATH, find_program, search_path};
 pub use versioned::{check_version, parse_versioned, read_versioned, to_pretty_json};
 pub use write::{Access, FileLock, create_folder, remove_file, write_atomic, write_for_owner};
+pub use zip_count::zip_claims_more;

@@ -8,11 +8,15 @@ use flate2::read::GzDecoder;
 use percent_encoding::percent_decode_str;
 use serde::de::DeserializeOwned;
 use url::Url;
+use vetgate_model::json::has_more_values;
 use vetgate_net::{Address, Client, Limits, NetError, Request, Response};
 use vetgate_source::SourceError;
 
 pub(crate) const LARGEST_LISTING: u64 = 128 << 20;
 pub(crate) const LARGEST_DOCUMENT: u64 = 8 << 20;
+/// Parsed, the smallest value takes forty times its length.
+pub(crate) const MOST_LISTED_VALUES: usize = 8_000_000;
+const MOST_VALUES: usize = 250_000;
 const MOST_REDIRECTS: usize = 3;
 const AGAIN: &str = "review again when it answers, or confirm repository and maintainer yourself";
 
@@ -89,7 +93,7 @@ impl Site {
         path: &str,
         accept: &'static str,
     ) -> Result<Option<T>, String> {
-        self.get(path, accept, LARGEST_DOCUMENT)?.map(|body| json(&body)).transpose()
+        self.get(path, accept, LARGEST_DOCUMENT)?.map(|body| json(&body, MOST_VALUES)).transpose()
     }
 
     fn send(&self, url: &Url, accept: &'static str, limit: u64) -> Result<Response, NetError> {
@@ -107,7 +111,13 @@ pub(crate) fn basic(user: &[u8], password: &[u8]) -> String {
     format!("Basic {}", BASE64_STANDARD.encode([user, b":", password].concat()))
 }
 
-pub(crate) fn json<'a, T: serde::Deserialize<'a>>(body: &'a [u8]) -> Result<T, String> {
+pub(crate) fn json<'a, T: serde::Deserialize<'a>>(
+    body: &'a [u8],
+    most_values: usize,
+) -> Result<T, String> {
+    if has_more_values(&String::from_utf8_lossy(body), most_values) {
+        return Err(too_crowded(most_values));
+    }
     serde_json::from_slice(body.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(body))
         .map_err(|_| format!("the registry's reply is not in the expected format; {AGAIN}"))
 }
@@ -138,6 +148,10 @@ fn unpacked(response: Response, limit: u64) -> Result<Vec<u8>, String> {
 
 fn too_large(limit: u64) -> String {
     format!("the registry's reply is over {} MiB; confirm the publisher yourself", limit >> 20)
+}
+
+pub(crate) fn too_crowded(most: usize) -> String {
+    format!("the registry's reply has over {most} values; confirm the publisher yourself")
 }
 
 fn explain(error: &NetError) -> String {

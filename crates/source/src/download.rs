@@ -53,13 +53,22 @@ pub(crate) fn get(
     Err(SourceError::Unfetchable(format!("{} redirects too often", first.origin())))
 }
 
+fn too_large(most: u64) -> String {
+    format!("it is larger than {most} bytes")
+}
+
+/// Refuses by the size that is stated, before any of it is copied.
+pub(crate) fn check_size(stated: u64, most: u64) -> Result<(), SourceError> {
+    if stated > most { Err(SourceError::Unfetchable(too_large(most))) } else { Ok(()) }
+}
+
 /// Fails past `most` bytes, or after the time that any one step may take.
 pub(crate) fn copy(from: impl Read, to: &mut impl io::Write, most: u64) -> Result<(), SourceError> {
     const PIECE: u64 = 4 << 10;
     let (mut from, deadline) = (from.take(most + 1), Instant::now() + tool::TIME_LIMIT);
     let problem = loop {
         match io::copy(&mut (&mut from).take(PIECE), to) {
-            Ok(_) if from.limit() == 0 => break format!("it is larger than {most} bytes"),
+            Ok(_) if from.limit() == 0 => break too_large(most),
             Ok(0) => return Ok(()),
             Ok(_) if Instant::now() > deadline => break "it did not arrive in time".to_owned(),
             Ok(_) => {}

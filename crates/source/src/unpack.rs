@@ -8,21 +8,32 @@ use std::path::{Path, PathBuf};
 use crate::archive::{inside, set_mode};
 use crate::error::shown;
 
-const MOST_ENTRIES: usize = 500_000;
+pub(crate) const MOST_ENTRIES: usize = 500_000;
 const MOST_BYTES: u64 = 8 << 30;
 /// An archive may unpack to this many times its size, or to `ALWAYS_ALLOWED`.
 const MOST_RATIO: u64 = 100;
 const ALWAYS_ALLOWED: u64 = 32 << 20;
 const DEEPEST: usize = 64;
+/// Of the paths and the targets of links that are held in memory.
+const MOST_NAME_BYTES: usize = 128 << 20;
 
 pub(crate) struct Sink {
     root: PathBuf,
     entries: usize,
+    name_bytes: usize,
     bytes_left: u64,
 }
 
 pub(crate) fn refusal(name: &str, problem: &str) -> io::Error {
     io::Error::other(format!("its entry `{}` {problem}", shown(name)))
+}
+
+pub(crate) fn too_many() -> io::Error {
+    io::Error::other("it holds more than 500,000 entries")
+}
+
+fn too_large() -> io::Error {
+    io::Error::other("it unpacks to more than 100 times its size, or more than 8 GiB")
 }
 
 /// `name` as a path below the folder. It is empty for the folder itself.
@@ -39,7 +50,7 @@ impl Sink {
     pub(crate) fn new(root: &Path, packed: u64) -> io::Result<Self> {
         fs::create_dir_all(root)?;
         let bytes_left = packed.saturating_mul(MOST_RATIO).clamp(ALWAYS_ALLOWED, MOST_BYTES);
-        Ok(Self { root: root.to_owned(), entries: 0, bytes_left })
+        Ok(Self { root: root.to_owned(), entries: 0, name_bytes: 0, bytes_left })
     }
 
     pub(crate) fn root(&self) -> &Path {
@@ -51,16 +62,27 @@ impl Sink {
         self.entries += 1;
         match self.entries {
             ..=MOST_ENTRIES => Ok(()),
-            _ => Err(io::Error::other("it holds more than 500,000 entries")),
+            _ => Err(too_many()),
         }
+    }
+
+    pub(crate) fn count_names(&mut self, bytes: usize) -> io::Result<()> {
+        self.name_bytes += bytes;
+        match self.name_bytes {
+            ..=MOST_NAME_BYTES => Ok(()),
+            _ => Err(io::Error::other("its names and links take more than 128 MiB")),
+        }
+    }
+
+    /// Refuses an entry by the size that it states, before any of it is written.
+    pub(crate) fn check_room(&self, size: u64) -> io::Result<()> {
+        if size > self.bytes_left { Err(too_large()) } else { Ok(()) }
     }
 
     /// Counts the bytes as they come, since an archive can misstate its sizes.
     pub(crate) fn copy(&mut self, from: impl Read, to: &mut impl io::Write) -> io::Result<()> {
         let copied = io::copy(&mut from.take(self.bytes_left + 1), to)?;
-        self.bytes_left = self.bytes_left.checked_sub(copied).ok_or_else(|| {
-            io::Error::other("it unpacks to more than 100 times its size, or more than 8 GiB")
-        })?;
+        self.bytes_left = self.bytes_left.checked_sub(copied).ok_or_else(too_large)?;
         Ok(())
     }
 

@@ -17,7 +17,7 @@ use vetgate_model::Ecosystem;
 use vetgate_source::is_later;
 
 use crate::attestation::{self, Subject};
-use crate::site::{self, LARGEST_LISTING, Site, not_served};
+use crate::site::{self, LARGEST_LISTING, MOST_LISTED_VALUES, Site, not_served};
 use crate::text::{self, at, list_at};
 use crate::{Attested, Checked, Facts, Previous, Publisher, Release, Roots, repository_name};
 
@@ -45,7 +45,7 @@ pub(crate) fn look_up(
     let unlisted = || "the registry does not list this release; find out why".to_owned();
     let path = format!("{}{}", site.base_path(), name.replace('/', "%2f"));
     let body = site.get(&path, JSON, LARGEST_LISTING)?.ok_or_else(unlisted)?;
-    let packument: Packument = site::json(&body)?;
+    let packument: Packument = site::json(&body, MOST_LISTED_VALUES)?;
     let manifest = packument.manifest(version).ok_or_else(unlisted)?;
 
     let locked = release.digests.first().map_or("", |(_, digest)| digest);

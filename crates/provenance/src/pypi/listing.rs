@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use vetgate_model::normal_pypi_name;
 
-use crate::site;
+use crate::site::{self, MOST_LISTED_VALUES};
 use crate::text::at;
 
 pub(super) const ACCEPT: &str = "application/vnd.pypi.simple.v1+json, text/html;q=0.1";
@@ -29,7 +29,12 @@ struct Page {
 pub(super) fn files_in(body: &[u8]) -> Result<Vec<File>, String> {
     let text = String::from_utf8_lossy(body);
     if text.trim_start_matches('\u{FEFF}').trim_start().starts_with('{') {
-        return Ok(site::json::<Page>(body)?.files.iter().filter_map(from_json).collect());
+        let page: Page = site::json(body, MOST_LISTED_VALUES)?;
+        return Ok(page.files.into_iter().filter_map(|file| from_json(&file)).collect());
+    }
+    // A page's values are its tags and their attributes.
+    if body.iter().filter(|byte| matches!(byte, b'<' | b'=')).count() > MOST_LISTED_VALUES {
+        return Err(site::too_crowded(MOST_LISTED_VALUES));
     }
     Ok(text.split('<').filter_map(from_anchor).collect())
 }
@@ -48,9 +53,8 @@ fn from_json(file: &Value) -> Option<File> {
 /// `tag` is what follows a `<`. The standard has that character escaped within values.
 fn from_anchor(tag: &str) -> Option<File> {
     let rest = tag.strip_prefix(['a', 'A']).filter(|it| it.starts_with(char::is_whitespace))?;
-    let attributes = attributes_in(rest);
     let get = |wanted: &str| {
-        let found = attributes.iter().find(|(name, _)| name.eq_ignore_ascii_case(wanted));
+        let found = attributes_in(rest).find(|(name, _)| name.eq_ignore_ascii_case(wanted));
         found.map(|(_, value)| value.replace("&amp;", "&"))
     };
     let link = get("href")?;
@@ -64,12 +68,11 @@ fn from_anchor(tag: &str) -> Option<File> {
     })
 }
 
-fn attributes_in(mut rest: &str) -> Vec<(&str, &str)> {
-    let mut attributes = Vec::new();
-    loop {
+fn attributes_in(mut rest: &str) -> impl Iterator<Item = (&str, &str)> {
+    std::iter::from_fn(move || {
         let (name, after) = word(rest.trim_start(), &['=', '>']);
         if name.is_empty() {
-            return attributes;
+            return None;
         }
         let value;
         (value, rest) = match after.trim_start().strip_prefix('=').map(str::trim_start) {
@@ -79,8 +82,8 @@ fn attributes_in(mut rest: &str) -> Vec<(&str, &str)> {
                 .find_map(|quote| given.strip_prefix(*quote)?.split_once(*quote))
                 .unwrap_or_else(|| word(given, &['>'])),
         };
-        attributes.push((name, value));
-    }
+        Some((name, value))
+    })
 }
 
 fn word<'a>(text: &'a str, ends: &[char]) -> (&'a str, &'a str) {

@@ -74,7 +74,11 @@ fn fetch(
     let (file, sha256) = if request.is_url() {
         let address: Address = request.location.parse()?;
         match download::get(&address, "*/*", None)?.0 {
-            reply if reply.status == 200 => download::saved(reply, folder, LARGEST)?,
+            reply if reply.status == 200 => {
+                let stated = reply.header("content-length").and_then(|it| it.parse().ok());
+                download::check_size(stated.unwrap_or_default(), LARGEST)?;
+                download::saved(reply, folder, LARGEST)?
+            }
             reply => {
                 let problem = format!("{address} answered with status {}", reply.status);
                 return Err(SourceError::Unfetchable(problem));
@@ -85,6 +89,7 @@ fn fetch(
         if !path.is_file() {
             return Err(FileError::malformed(path, "there is no such file; name the bundle").into());
         }
+        download::check_size(path.metadata().map_or(0, |it| it.len()), LARGEST)?;
         download::saved(
             File::open(path).map_err(FileError::during("read", path))?,
             folder,

@@ -3,9 +3,10 @@ use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use ::zip::ZipArchive;
+use vetgate_files::zip_claims_more;
 
 use crate::error::shown;
-use crate::unpack::{Sink, place_of};
+use crate::unpack::{MOST_ENTRIES, Sink, place_of, too_many};
 
 const KIND_BITS: u32 = 0o170_000;
 const REGULAR: u32 = 0o100_000;
@@ -15,7 +16,11 @@ const REGULAR: u32 = 0o100_000;
 pub(super) fn unpack(archive: &Path, folder: &Path) -> io::Result<()> {
     let unreadable = |error: ::zip::result::ZipError| io::Error::other(shown(&error.to_string()));
     let mut sink = Sink::new(folder, archive.metadata()?.len())?;
-    let mut entries = ZipArchive::new(BufReader::new(File::open(archive)?)).map_err(unreadable)?;
+    let file = File::open(archive)?;
+    if zip_claims_more(&file, MOST_ENTRIES)? {
+        return Err(too_many());
+    }
+    let mut entries = ZipArchive::new(BufReader::new(file)).map_err(unreadable)?;
     if count_records(archive, entries.central_directory_start(), &mut sink)? != entries.len() {
         return Err(io::Error::other("it holds two entries of one name"));
     }
@@ -25,6 +30,7 @@ pub(super) fn unpack(archive: &Path, folder: &Path) -> io::Result<()> {
         let (place, mode) = (place_of(&name)?, entry.unix_mode().unwrap_or_default());
         let is_file = !name.ends_with('/') && matches!(mode & KIND_BITS, 0 | REGULAR);
         if is_file && !place.iter().any(|part| part == "__pycache__") {
+            sink.check_room(entry.size())?;
             sink.file(&place, &mut entry, mode & 0o111 != 0)?;
         }
     }

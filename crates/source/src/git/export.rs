@@ -88,8 +88,10 @@ fn write_objects(
         let size = size.ok_or_else(|| refusal(name, "is missing"))?;
         let mut content = (&mut objects).take(size);
         if *mode != LINK {
+            sink.check_room(size)?;
             sink.file(&place, &mut content, mode.ends_with("755"))?;
         } else if size <= LONGEST_LINK {
+            sink.count_names(name.len() + size as usize)?;
             links.push((place, io::read_to_string(&mut content)?));
         }
         if content.limit() != 0 {

@@ -102,9 +102,8 @@ impl<'a> Remote<'a> {
             let wanted = [&*format!("+{full}:{full}")];
             self.fetch(Some("--depth=1"), &wanted).or_else(|_| self.fetch(None, &wanted))?;
             let object = self.say(&["cat-file", "tag", &full], "read a tag")?;
-            tags.push(GitTag { name, object });
+            tags.extend(Some(GitTag { name, object }).filter(|tag| tag.is_of(&commit)));
         }
-        tags.retain(|tag| tag.is_of(&commit));
         Ok((commit, tags))
     }
 

@@ -43,6 +43,7 @@ impl FileSystem {
         for entry in tar::Archive::new(meter.around(plain)).entries()? {
             meter.entry(entry?, |entry| {
                 self.sink.count()?;
+                self.sink.check_room(entry.size())?;
                 self.add(entry)?;
                 self.sink.copy(entry, &mut io::sink()).map(drop)
             })?;
@@ -62,6 +63,7 @@ impl FileSystem {
         let Some(own) = named.file_name().and_then(|it| it.to_str()) else { return Ok(()) };
         let folder = self.followed(&named.with_file_name(""));
         let place = folder.join(own);
+        self.sink.count_names(place.as_os_str().len() + target.len())?;
         match (own.strip_prefix(".wh."), kind) {
             (Some(".wh..opq"), _) => self.hide(&folder),
             (Some("" | "." | ".."), _) => Err(refusal(&name, "hides what is not its own")),
