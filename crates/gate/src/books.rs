@@ -32,7 +32,7 @@ pub trait Books: Send {
     /// The ticket that exactly this call has already, or else a new one.
     fn open_ticket(&mut self, call: &HeldCall, life: Duration) -> Result<Ticket, String>;
 
-    /// `None` once it has lapsed or been closed.
+    /// `None` once it has lapsed or been closed. Its arguments may be left out.
     fn ticket(&mut self, id: &str) -> Option<Ticket>;
 
     /// Of all who close a ticket, only one gets its answer.

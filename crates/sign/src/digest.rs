@@ -7,12 +7,31 @@ const LARGEST_EXACT: u64 = 1 << 53;
 
 /// The digest of `value` for one `purpose`, so that a digest of one thing never passes for another.
 pub fn digest_json(purpose: &str, value: &Value) -> Digest {
-    let mut hasher = Sha256::new();
-    hasher.update(format!("vetgate/1/{purpose}\0"));
+    let (mut hasher, mut rounded) = (hasher_for(purpose), Vec::new());
     hasher.update(canonical_json(value));
-    // Real schemas hold bounds such as 2^63 - 1. Hashing their digits too keeps neighbours apart.
-    let mut rounded = Vec::new();
     collect_rounded_integers(value, &mut String::new(), &mut rounded);
+    finish(hasher, rounded)
+}
+
+/// [`digest_json`] of the array of `members`, without copying them into one.
+pub fn digest_list(purpose: &str, members: &[&Value]) -> Digest {
+    let (mut hasher, mut rounded) = (hasher_for(purpose), Vec::new());
+    hasher.update("[");
+    for (at, member) in members.iter().enumerate() {
+        hasher.update(if at == 0 { "" } else { "," });
+        hasher.update(canonical_json(member));
+        collect_rounded_integers(member, &mut format!("/{at}"), &mut rounded);
+    }
+    hasher.update("]");
+    finish(hasher, rounded)
+}
+
+fn hasher_for(purpose: &str) -> Sha256 {
+    Sha256::new_with_prefix(format!("vetgate/1/{purpose}\0"))
+}
+
+/// Real schemas hold bounds such as 2^63 - 1. Hashing their digits too keeps neighbours apart.
+fn finish(mut hasher: Sha256, mut rounded: Vec<String>) -> Digest {
     if !rounded.is_empty() {
         rounded.sort();
         hasher.update(format!("\0{}", json!(rounded)));
@@ -68,6 +87,15 @@ mod tests {
         let digest = |bound: i64| digest_json("test", &json!({"maximum": bound}));
         assert_ne!(digest(i64::MAX), digest(i64::MAX - 1));
         assert_ne!(digest(i64::MIN), digest(i64::MIN + 1));
+    }
+
+    #[test]
+    fn a_list_has_the_digest_of_its_array() {
+        let members = [json!("a"), json!({"b": [1.0, u64::MAX], "a": null}), json!(i64::MIN)];
+        for length in 0..=members.len() {
+            let some = Vec::from_iter(&members[..length]);
+            assert_eq!(digest_list("test", &some), digest_json("test", &json!(some)));
+        }
     }
 
     /// Stored pins and sheets depend on this value.

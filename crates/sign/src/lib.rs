@@ -13,7 +13,7 @@ mod signature;
 mod signer;
 
 pub use allowed::{AllowedSigner, AllowedSigners};
-pub use digest::{canonical_json, digest_json};
+pub use digest::{canonical_json, digest_json, digest_list};
 pub use error::SignError;
 pub use key::PublicKey;
 pub use signature::{NAMESPACE, verify};

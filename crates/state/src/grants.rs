@@ -183,7 +183,7 @@ impl Places {
         let timed = self.grants()?.timed.into_iter().find(|grant| grant.covers(call, now));
         let Some(grant) = timed else { return Ok(None) };
         // The answer that made the grant would otherwise admit this call once more after its end.
-        for ticket in self.tickets()?.iter().filter(|it| it.call.digest == call.digest) {
+        for ticket in self.ticket_stubs()?.iter().filter(|it| it.digest == call.digest) {
             if ticket.answer.as_ref().is_some_and(|it| it.allowed) {
                 self.close_ticket(&ticket.id)?;
             }

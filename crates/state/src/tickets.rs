@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use jiff::Timestamp;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use vetgate_files::{Access, FileError, list_folder, read_versioned, remove_file, write_atomic};
@@ -79,10 +80,34 @@ impl Ticket {
         Self { version: TICKET_VERSION, id, at, expires, call, answer }
     }
 
-    /// A clock that was set back does not lengthen its life.
     pub fn is_good(&self, now: Timestamp) -> bool {
-        now < self.expires && now.duration_until(self.at).as_secs() < 60
+        is_within((self.at, self.expires), now)
     }
+
+    /// For keeping many, since arguments can take far more memory than all the rest.
+    #[must_use]
+    pub fn without_arguments(mut self) -> Self {
+        self.call.arguments = Value::Null;
+        self
+    }
+}
+
+/// When a ticket was made, and when it lapses.
+type Life = (Timestamp, Timestamp);
+
+/// A clock that was set back does not lengthen a life.
+fn is_within((at, expires): Life, now: Timestamp) -> bool {
+    now < expires && now.duration_until(at).as_secs() < 60
+}
+
+/// What finds a call's ticket. Reading it passes over the arguments.
+#[derive(Deserialize)]
+pub(crate) struct Stub {
+    pub id: String,
+    at: Timestamp,
+    expires: Timestamp,
+    pub digest: Digest,
+    pub answer: Option<Answer>,
 }
 
 impl Places {
@@ -102,26 +127,51 @@ impl Places {
         Ok(ticket.filter(|ticket| ticket.is_good(Timestamp::now())))
     }
 
+    /// Of its file. An answer makes that longer, so one of the same length need not be read again.
+    pub fn ticket_length(&self, id: &str) -> Option<u64> {
+        Some(self.ticket_path(id)?.metadata().ok()?.len())
+    }
+
     /// Oldest first. Files that have lapsed or cannot be read are cleared away.
     pub fn tickets(&self) -> Result<Vec<Ticket>, StateError> {
+        self.tickets_as(|ticket| ticket)
+    }
+
+    /// What `keep` makes of each of [`Self::tickets`], with only one in memory at a time.
+    pub fn tickets_as<T>(&self, keep: impl Fn(Ticket) -> T) -> Result<Vec<T>, StateError> {
+        self.read_tickets(|it: &Ticket| (it.at, it.expires), keep)
+    }
+
+    pub(crate) fn ticket_stubs(&self) -> Result<Vec<Stub>, StateError> {
+        self.read_tickets(|it: &Stub| (it.at, it.expires), |stub| stub)
+    }
+
+    fn read_tickets<R: DeserializeOwned, T>(
+        &self,
+        life: impl Fn(&R) -> Life,
+        keep: impl Fn(R) -> T,
+    ) -> Result<Vec<T>, StateError> {
         let mut tickets = Vec::new();
         for path in list_folder(&self.ticket_folder(), ".json")? {
-            match read_versioned::<Ticket>(&path, TICKET_VERSION) {
-                Ok(Some(ticket)) if ticket.is_good(Timestamp::now()) => tickets.push(ticket),
+            match read_versioned::<R>(&path, TICKET_VERSION) {
+                Ok(Some(read)) if is_within(life(&read), Timestamp::now()) => {
+                    tickets.push((life(&read).0, keep(read)));
+                }
                 Err(FileError::TooNew { .. }) => {}
                 _ => drop(remove_file(&path)?),
             }
         }
-        tickets.sort_by_key(|ticket| ticket.at);
-        Ok(tickets)
+        tickets.sort_by_key(|it| it.0);
+        Ok(tickets.into_iter().map(|it| it.1).collect())
     }
 
     /// The ticket that exactly this call has already, or else a new one.
     pub fn open_ticket(&self, call: &HeldCall, life: Duration) -> Result<Ticket, StateError> {
         let _lock = self.lock("pending")?;
-        let tickets = self.tickets()?;
-        if let Some(earlier) = tickets.iter().find(|it| it.call.digest == call.digest) {
-            return Ok(earlier.clone());
+        let tickets = self.ticket_stubs()?;
+        let mut own = tickets.iter().filter(|it| it.digest == call.digest);
+        if let Some(earlier) = own.find_map(|it| self.ticket(&it.id).ok()?) {
+            return Ok(earlier);
         }
         let mut random = [0; ID_LENGTH / 2];
         if tickets.len() >= MOST_TICKETS || getrandom::fill(&mut random).is_err() {

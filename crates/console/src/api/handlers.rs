@@ -1,11 +1,14 @@
 //! From a request to the service, and back.
 
+use std::collections::BTreeMap;
+
 use axum::extract::Path;
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::{Extension, Json};
 use serde::Serialize;
 use serde_json::json;
+use serde_json::value::to_raw_value;
 
 use super::extract::{Body, Csrf, Parameters};
 use crate::problem::Problem;
@@ -38,7 +41,9 @@ pub(super) async fn approvals(
     service: Service,
     Parameters(filter): Parameters<service::approvals::Filter>,
 ) -> Reply {
-    ok(json!({ "approvals": service.approvals(&filter).await? }))
+    let texts = service.approvals_as(&filter, |held| to_raw_value(&held)).await?;
+    let texts = texts.into_iter().collect::<Result<Vec<_>, _>>().map_err(Problem::unavailable)?;
+    ok(BTreeMap::from([("approvals", texts)]))
 }
 
 pub(super) async fn approval(service: Service, Path(id): Name) -> Reply {

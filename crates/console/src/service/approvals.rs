@@ -1,6 +1,7 @@
 //! Held calls.
 
 use serde::{Deserialize, Serialize};
+use vetgate_model::text::one_line;
 use vetgate_secrets::Redactor;
 use vetgate_store::{Approval, ApprovalQuery, ApprovalState};
 
@@ -33,6 +34,9 @@ pub(crate) struct Held {
     pub may_deny: bool,
     /// Why the reader cannot allow it.
     pub cannot_allow: Option<String>,
+    /// In a page's list, the start of its arguments, which are then left out.
+    #[serde(skip)]
+    pub excerpt: String,
 }
 
 impl Held {
@@ -52,17 +56,24 @@ impl Held {
 }
 
 impl Service {
+    /// For a page's list.
     pub(crate) async fn approvals(&self, filter: &Filter) -> Result<Vec<Held>, Problem> {
+        let shorten = |mut held: Held| {
+            held.excerpt = one_line(&held.approval.call.arguments.take().to_string(), 70);
+            held
+        };
+        self.approvals_as(filter, shorten).await
+    }
+
+    /// Parsed, the arguments of a whole list could take gigabytes, so `keep` gets one at a time.
+    pub(crate) async fn approvals_as<T>(
+        &self,
+        filter: &Filter,
+        keep: impl Fn(Held) -> T,
+    ) -> Result<Vec<T>, Problem> {
         let (requester, pending_only) = (self.only_own(), !filter.all);
         let query = ApprovalQuery { requester, pending_only, limit: MOST_LISTED };
-        Ok(self
-            .gateway
-            .store
-            .approvals(&query)
-            .await?
-            .into_iter()
-            .map(|it| self.held(it))
-            .collect())
+        Ok(self.gateway.store.approvals_as(&query, |it| keep(self.held(it))).await?)
     }
 
     pub(crate) async fn approval(&self, id: &str) -> Result<Held, Problem> {
@@ -80,6 +91,7 @@ impl Service {
             needed: approval.needed(),
             may_deny: approval.may_vote(&self.who, false).is_ok(),
             cannot_allow: approval.may_vote(&self.who, true).err().map(|it| it.to_string()),
+            excerpt: String::new(),
             approval,
         }
     }

@@ -29,6 +29,8 @@ struct Inner {
     is_urgent: bool,
     /// When each mark was last seen to be there.
     tainted: BTreeMap<TaintKind, Instant>,
+    /// Tickets with no answer, each with its file's length. They are asked for at every tick.
+    unanswered: BTreeMap<String, (u64, Ticket)>,
 }
 
 impl Journal {
@@ -41,6 +43,7 @@ impl Journal {
             is_failing: false,
             is_urgent: false,
             tainted: BTreeMap::new(),
+            unanswered: BTreeMap::new(),
         };
         Self(Arc::new(Mutex::new(inner)))
     }
@@ -125,10 +128,22 @@ impl Books for Journal {
     }
 
     fn ticket(&mut self, id: &str) -> Option<Ticket> {
-        self.places().ok()?.ticket(id).ok()?
+        let (places, now) = (self.places().ok()?, Timestamp::now());
+        let (known, length) = (lock(&self.0).unanswered.remove(id), places.ticket_length(id)?);
+        let ticket = match known {
+            Some((before, ticket)) if before == length && ticket.is_good(now) => ticket,
+            _ => places.ticket(id).ok()??.without_arguments(),
+        };
+        let unanswered = &mut lock(&self.0).unanswered;
+        unanswered.retain(|_, (_, it)| it.is_good(now));
+        if ticket.answer.is_none() {
+            unanswered.insert(id.to_owned(), (length, ticket.clone()));
+        }
+        Some(ticket)
     }
 
     fn close_ticket(&mut self, id: &str) -> Option<Answer> {
+        lock(&self.0).unanswered.remove(id);
         self.places().ok()?.close_ticket(id).ok()?
     }
 

@@ -66,7 +66,7 @@ impl Session {
                 Err(format!("{MOST_HELD} calls wait already"))
             }
             Err(_) if can_prompt => Ok(None),
-            opened => opened.map(Some),
+            opened => opened.map(|it| Some(it.without_arguments())),
         };
         let ticket = match ticket {
             Ok(ticket) => ticket,
@@ -89,6 +89,8 @@ impl Session {
             self.ask_client(Asker::Confirmation(number), "elicitation/create", prompt);
             held.prompt = Some(self.last_id);
         }
+        // Parsed, they take forty times what the request does, and only the prompt shows them.
+        held.call.arguments.take();
         self.holding.calls.insert(number, held);
         self.look_after(number);
     }

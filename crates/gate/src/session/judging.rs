@@ -10,7 +10,7 @@ use vetgate_model::json::has_more_values;
 use vetgate_model::risk::{Risk, side_effect};
 use vetgate_model::{ArtifactKind, Digest, ItemKey};
 use vetgate_risk::{Habits, Roles};
-use vetgate_sign::digest_json;
+use vetgate_sign::digest_list;
 use vetgate_state::HeldCall;
 use vetgate_state::audit::{Event, redacted_arguments, shown_arguments};
 
@@ -141,7 +141,10 @@ impl Session {
                         let event = Event { by: answer.by, ..judged.event.because(&answer.how) };
                         self.forward(Judged { event, ..judged }, Some(call.digest));
                     }
-                    None => self.hold(judged, call),
+                    None => {
+                        drop(arguments);
+                        self.hold(judged, call);
+                    }
                 }
             }
         }
@@ -196,8 +199,8 @@ impl Session {
     ) -> Option<HeldCall> {
         let (baseline, tool) = (self.baseline()?, &judged.tool);
         let exact = exact_value(arguments_text(&judged.request.params)).ok()?;
-        let digest =
-            digest_json("call", &json!([baseline.subject.digest, tool.digest, arguments, exact]));
+        let (subject, definition) = (json!(baseline.subject.digest), json!(tool.digest));
+        let digest = digest_list("call", &[&subject, &definition, arguments, &exact]);
         Some(HeldCall {
             tool: tool.name.clone(),
             reason: concern.reason.clone(),

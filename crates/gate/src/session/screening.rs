@@ -11,7 +11,7 @@ use vetgate_mcp::protocol::code;
 use vetgate_mcp::{Fields, Id, LINE_LIMIT, Message, RpcError};
 use vetgate_model::{Digest, ItemKind};
 use vetgate_risk::{Context, Definition, Profile};
-use vetgate_sign::digest_json;
+use vetgate_sign::{digest_json, digest_list};
 use vetgate_state::audit::Event;
 use vetgate_state::{Handling, HeldCall, TaintKind};
 
@@ -229,7 +229,7 @@ impl Session {
         let policy = self.baseline()?.terms.policy;
         let holds = [policy.on_injection, policy.on_secret].contains(&Handling::Hold)
             || !self.kept.is_empty();
-        holds.then(|| digest_json("kept", &json!([tool, arguments])))
+        holds.then(|| digest_list("kept", &[&json!(tool), arguments]))
     }
 
     /// Answers a call whose result is kept already, and says whether this is one.

@@ -96,13 +96,15 @@ impl Books for Ledger {
         let covers = |it: &HeldCall| it.digest == call.digest && it.approvers >= call.approvers;
         let answer = pages.grants.extract_if(|_, (it, _)| covers(it)).next().map(|(_, it)| it.1);
         let standing = std::mem::take(&mut pages.rated_grants);
-        if answer.is_none() {
+        // Those who answer see the arguments in the approval.
+        let ticket =
+            Ticket::new(id.clone(), call.clone(), Duration::MAX, answer).without_arguments();
+        if ticket.answer.is_none() {
             pages.wanted.insert(
                 id.clone(),
                 Wanted { call: HeldCall { may_last: false, ..call.clone() }, standing },
             );
         }
-        let ticket = Ticket::new(id.clone(), call.clone(), Duration::MAX, answer);
         pages.tickets.insert(id, ticket.clone());
         Ok(ticket)
     }

@@ -71,6 +71,15 @@ impl Store {
 
     /// Newest first.
     pub async fn approvals(&self, query: &ApprovalQuery) -> Result<Vec<Approval>, StoreError> {
+        self.approvals_as(query, |approval| approval).await
+    }
+
+    /// What `keep` makes of each of [`Self::approvals`], with only one parsed at a time.
+    pub async fn approvals_as<T>(
+        &self,
+        query: &ApprovalQuery,
+        keep: impl Fn(Approval) -> T,
+    ) -> Result<Vec<T>, StoreError> {
         let mut sql = format!("SELECT {COLUMNS} FROM approvals WHERE true");
         let mut values = vec![Value::from(query.limit.min(MOST_LISTED))];
         if let Some(requester) = &query.requester {
@@ -81,7 +90,8 @@ impl Store {
             sql += &format!(" AND state = 'pending' AND {IS_LIVE}");
         }
         sql += " ORDER BY created DESC, id LIMIT $1";
-        self.engine.reader().await?.all(&sql, &values).await?.into_iter().map(read).collect()
+        let rows = self.engine.reader().await?.all(&sql, &values).await?;
+        rows.into_iter().map(|row| read(row).map(&keep)).collect()
     }
 
     /// The vote and its audit record are written together, or not at all.

@@ -1,16 +1,17 @@
 //! `pending`: the calls that wait for a person, and answering them.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail};
 use clap::{Args, Subcommand};
 use jiff::{SignedDuration, Timestamp};
-use serde_json::json;
+use serde::{Serialize, Serializer};
 use vetgate_gate::wording;
 use vetgate_model::text::one_line;
 use vetgate_report::table;
 use vetgate_state::audit::{About, Event};
-use vetgate_state::{Ticket, TimedGrant};
+use vetgate_state::{Places, Ticket, TimedGrant};
 
 use crate::context::Context;
 use crate::options::{Consent, Output};
@@ -61,39 +62,51 @@ enum Action {
 
 impl Pending {
     pub(super) fn run(self, context: &Context) -> Result<Answer> {
-        let tickets = context.workspace.places.tickets()?;
+        let places = &context.workspace.places;
+        let tickets = || places.tickets_as(Ticket::without_arguments);
+        let whole = |id| -> Result<Ticket> {
+            places.ticket(&find(&tickets()?, id)?.id)?.ok_or_else(too_late)
+        };
         match self.action.unwrap_or(Action::List(self.output)) {
-            Action::List(output) => list(&tickets, output)?,
-            Action::Show { id, output } if output.is_json() => {
-                console::print_json(find(&tickets, id)?)?
+            Action::List(output) if output.is_json() => {
+                console::print_json(&BTreeMap::from([("pending", Whole(places, tickets()?))]))?
             }
-            Action::Show { id, .. } => console::print_line(&described(find(&tickets, id)?))?,
+            Action::List(_) => list(places)?,
+            Action::Show { id, output } if output.is_json() => console::print_json(&whole(id)?)?,
+            Action::Show { id, .. } => console::print_line(&described(&whole(id)?))?,
             Action::Allow { id, lasting, consent } => {
                 // What waits can change between a look and this command, so it is shown or named.
                 if id.is_none() && consent.yes {
                     bail!("with --yes, name the call; `vetgate pending` lists the ids");
                 }
-                return allow(context, find(&tickets, id)?, lasting, consent);
+                return allow(context, &whole(id)?, lasting, consent);
             }
             Action::Deny { all: true, .. } => {
-                let open =
-                    tickets.iter().filter(|it| it.answer.as_ref().is_none_or(|it| it.allowed));
-                open.into_iter().try_for_each(|ticket| answer(context, ticket, false))?;
+                let mut open = tickets()?;
+                open.retain(|it| it.answer.as_ref().is_none_or(|it| it.allowed));
+                open.iter().try_for_each(|ticket| answer(context, ticket, false))?;
             }
-            Action::Deny { id, .. } => answer(context, find(&tickets, id)?, false)?,
+            Action::Deny { id, .. } => answer(context, find(&tickets()?, id)?, false)?,
         }
         Ok(Answer::Yes)
     }
 }
 
-fn list(tickets: &[Ticket], output: Output) -> Result<()> {
-    if output.is_json() {
-        return console::print_json(&json!({ "pending": tickets }));
+/// These tickets with their arguments, each of which is read as it is written out.
+struct Whole<'a>(&'a Places, Vec<Ticket>);
+
+impl Serialize for Whole<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.1.iter().filter_map(|it| self.0.ticket(&it.id).ok()?))
     }
-    if tickets.is_empty() {
-        return console::print_line("No call waits.");
-    }
-    let cells = |ticket: &Ticket| {
+}
+
+fn too_late() -> anyhow::Error {
+    anyhow!("that call has lapsed or been answered; see: vetgate pending")
+}
+
+fn list(places: &Places) -> Result<()> {
+    let cells = |ticket: Ticket| {
         let state = ticket
             .answer
             .as_ref()
@@ -109,7 +122,10 @@ fn list(tickets: &[Ticket], output: Output) -> Result<()> {
             one_line(&call.arguments.to_string(), 120),
         ]
     };
-    let rows: Vec<_> = tickets.iter().map(cells).collect();
+    let rows = places.tickets_as(cells)?;
+    if rows.is_empty() {
+        return console::print_line("No call waits.");
+    }
     console::print(&table(
         &["ID", "SERVER", "TOOL", "RISK", "STATE", "ARGUMENTS"],
         &rows,
@@ -183,7 +199,6 @@ fn allow(
 
 fn answer(context: &Context, ticket: &Ticket, allowed: bool) -> Result<()> {
     let (by, tool) = (context.author().to_owned(), one_line(&ticket.call.tool, 80));
-    let too_late = || anyhow!("that call has lapsed or been answered; see: vetgate pending");
     if ticket.answer.as_ref().is_some_and(|it| allowed || !it.allowed) {
         return Err(too_late());
     }

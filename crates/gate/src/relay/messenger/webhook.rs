@@ -37,16 +37,17 @@ impl Webhook {
 
     /// It is sent again while the receiver is busy, under the same `id`.
     pub fn post(&self, id: &str, body: &Value) -> Result<Response, String> {
-        signed(
-            Request::post(self.address.clone()).with_json(body),
-            &self.key,
-            id,
-            &body.to_string(),
-        )
-        .and_then(|request| {
-            self.client.send_retrying(&request, Limits::new(REPLY_TIME, REPLY_BYTES))
-        })
-        .map_err(|error| error.to_string())
+        self.post_text(id, &body.to_string())
+    }
+
+    fn post_text(&self, id: &str, json: &str) -> Result<Response, String> {
+        let request = Request::post(self.address.clone()).with_body(json.to_owned());
+        let request = request.with_header("content-type", "application/json");
+        signed(request.with_header("accept", "application/json"), &self.key, id, json)
+            .and_then(|request| {
+                self.client.send_retrying(&request, Limits::new(REPLY_TIME, REPLY_BYTES))
+            })
+            .map_err(|error| error.to_string())
     }
 }
 
@@ -58,11 +59,15 @@ pub(super) fn ask(
 ) -> Result<(), String> {
     let secret = workspace.host.variable(&hook.secret_variable).unwrap_or_default();
     let hook = Webhook::new(&hook.url, secret, &hook.secret_variable)?;
-    let body =
-        json!({ "type": "vetgate.call.held", "user": workspace.host.user(), "data": ticket });
-    let (places, mut pause) = (&workspace.places, LONGEST_PAUSE / 20);
+    // The wait can be long, and as text the arguments take far less memory.
+    let (places, user) = (&workspace.places, workspace.host.user());
+    let body = |whole: Ticket| {
+        json!({ "type": "vetgate.call.held", "user": user, "data": whole }).to_string()
+    };
+    let Ok(Some(body)) = places.ticket(&ticket.id).map(|it| it.map(body)) else { return Ok(()) };
+    let mut pause = LONGEST_PAUSE / 20;
     while matches!(places.ticket(&ticket.id), Ok(Some(Ticket { answer: None, .. }))) {
-        let response = hook.post(&ticket.id, &body)?;
+        let response = hook.post_text(&ticket.id, &body)?;
         match response.status {
             202 => std::thread::sleep(pause),
             200 if response.header("webhook-signature").is_some() => {

@@ -52,7 +52,7 @@ pub(in crate::commands) struct Row {
 }
 
 pub(in crate::commands) fn rows(context: &Context, names: &[String]) -> Result<Vec<Row>> {
-    let mut tickets = context.workspace.places.tickets()?;
+    let mut tickets = context.workspace.places.tickets_as(Ticket::without_arguments)?;
     tickets.retain(|it| it.answer.is_none() && it.expires > Timestamp::now());
     let workspace = &context.workspace;
     let mut rows = Vec::from_iter(
