@@ -15,6 +15,7 @@ use vetgate_subject::Host;
 pub const SETTINGS_FILE: &str = "gateway.toml";
 const VERSION: u32 = 1;
 const SIZE_LIMIT: u64 = 4 << 20;
+const USUAL_MEGABYTES_IN_FLIGHT: usize = 64;
 
 #[derive(Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -61,7 +62,8 @@ pub struct Limits {
     #[serde(deserialize_with = "rate")]
     pub per_user_and_server: Option<Rate>,
     pub request_megabytes: usize,
-    /// On one replica, as are the next two.
+    /// Of all open requests together. On one replica, as are the next three.
+    pub in_flight_megabytes: Option<usize>,
     pub processes: usize,
     pub sessions_per_user: usize,
     pub open_requests_per_user: usize,
@@ -114,10 +116,19 @@ impl Default for Limits {
             per_server: None,
             per_user_and_server: None,
             request_megabytes: 16,
+            in_flight_megabytes: None,
             processes: 200,
             sessions_per_user: 2000,
             open_requests_per_user: 4000,
         }
+    }
+}
+
+impl Limits {
+    /// One user gets half, which has to hold the largest request.
+    pub(crate) fn megabytes_in_flight(&self) -> usize {
+        let usual = USUAL_MEGABYTES_IN_FLIGHT.max(2 * self.request_megabytes);
+        self.in_flight_megabytes.unwrap_or(usual)
     }
 }
 
@@ -175,6 +186,9 @@ impl Settings {
             Approvals { hold_seconds: Some(3601..), .. } => "`hold_seconds` must be at most 3600",
             _ if !(1..=64).contains(&settings.limits.request_megabytes) => {
                 "`request_megabytes` must be from 1 to 64"
+            }
+            _ if settings.limits.megabytes_in_flight() < 2 * settings.limits.request_megabytes => {
+                "`in_flight_megabytes` must be at least twice `request_megabytes`"
             }
             _ if !(1..=86_400).contains(&settings.idle_seconds) => {
                 "`idle_seconds` must be from 1 to 86400"
@@ -294,6 +308,15 @@ mod tests {
             (7, "5/minute".into())
         );
         assert_eq!(Vec::from_iter(settings.upstream.keys()), ["My-Api"]);
+    }
+
+    #[test]
+    fn each_users_half_of_the_budget_holds_the_largest_request() {
+        let budget = |text| read(text).map(|it| it.limits.megabytes_in_flight());
+        assert_eq!(budget(""), Ok(64));
+        assert_eq!(budget("limits.request_megabytes = 64"), Ok(128));
+        assert_eq!(budget("limits.in_flight_megabytes = 32"), Ok(32));
+        assert!(budget("limits.in_flight_megabytes = 31").unwrap_err().contains("at least twice"));
     }
 
     #[test]

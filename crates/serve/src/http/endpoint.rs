@@ -14,6 +14,8 @@ use vetgate_mcp::protocol::{LEGACY, code};
 use vetgate_mcp::{Batch, Invalid, Message, Request};
 use vetgate_model::{ItemKey, ItemKind};
 
+use super::body::Intake;
+use super::budget::{Budget, Claim};
 use super::mirror::{self, VERSION_HEADER};
 use super::replies::{self, failure};
 use super::session::{SESSION_HEADER, Sessions};
@@ -25,16 +27,21 @@ pub(super) struct Front {
     pub sessions: Sessions,
     /// Requests under way, by user.
     open: Arc<Mutex<HashMap<String, usize>>>,
+    budget: Arc<Budget>,
 }
 
-/// Counts a request for as long as it is open.
-pub(super) struct Counted(Arc<Mutex<HashMap<String, usize>>>, String);
+/// Counts a request, and its bytes, for as long as it is open.
+pub(super) struct Counted {
+    open: Arc<Mutex<HashMap<String, usize>>>,
+    user: String,
+    bytes: Option<Claim>,
+}
 
 impl Drop for Counted {
     fn drop(&mut self) {
-        let mut open = lock(&self.0);
-        if open.get_mut(&self.1).is_some_and(|count| std::mem::replace(count, *count - 1) == 1) {
-            open.remove(&self.1);
+        let mut open = lock(&self.open);
+        if open.get_mut(&self.user).is_some_and(|count| std::mem::replace(count, *count - 1) == 1) {
+            open.remove(&self.user);
         }
     }
 }
@@ -53,6 +60,7 @@ pub(super) fn routes(gateway: &Arc<Gateway>) -> Router {
         gateway: Arc::clone(gateway),
         sessions: Sessions::default(),
         open: Arc::default(),
+        budget: Arc::default(),
     });
     tokio::spawn(Sessions::tend(Arc::clone(&front)));
     let aggregate = async |State(front): State<Arc<Front>>, request: HttpRequest| {
@@ -91,16 +99,20 @@ impl Front {
             Err(refusal) => return refusal.into_response(),
         };
         let limits = &view.rules.settings.limits;
-        let Some(counted) = self.count(&caller, limits.open_requests_per_user) else {
+        let Some(mut counted) = self.count(&caller, limits.open_requests_per_user) else {
             return refused(
                 StatusCode::TOO_MANY_REQUESTS,
                 "you have too many requests open; wait for answers",
             );
         };
         let session = head.headers.get(SESSION_HEADER).map(|it| it.to_str().unwrap_or_default());
+        let intake = Intake { budget: &self.budget, user: &caller.principal.id, limits };
         let messages = match (&head.method, session) {
-            (&Method::POST, _) => match read(&head.headers, body, limits.request_megabytes).await {
-                Ok(messages) => gateway.telemetry.inherit(&head.headers, messages),
+            (&Method::POST, _) => match read(&head.headers, body, intake).await {
+                Ok((messages, claim)) => {
+                    counted.bytes = claim;
+                    gateway.telemetry.inherit(&head.headers, messages)
+                }
                 Err(refusal) => return *refusal,
             },
             (&Method::GET | &Method::DELETE, Some(_)) => Vec::new(),
@@ -144,7 +156,7 @@ impl Front {
         let count = open.entry(user.clone()).or_default();
         (*count < most).then(|| {
             *count += 1;
-            Counted(Arc::clone(&self.open), user.clone())
+            Counted { open: Arc::clone(&self.open), user: user.clone(), bytes: None }
         })
     }
 
@@ -193,8 +205,8 @@ fn marked_schema(view: &View, endpoint: &Endpoint, tool: &str) -> Option<Value> 
 async fn read(
     headers: &HeaderMap,
     body: axum::body::Body,
-    megabytes: usize,
-) -> Result<Vec<Message>, Box<Response>> {
+    intake: Intake<'_>,
+) -> Result<(Vec<Message>, Option<Claim>), Box<Response>> {
     let media_type =
         headers.get(header::CONTENT_TYPE).and_then(|it| it.to_str().ok()?.split(';').next());
     if !media_type.is_some_and(|it| it.trim().eq_ignore_ascii_case("application/json")) {
@@ -204,13 +216,7 @@ async fn read(
         )
         .into());
     }
-    let too_long = |_| {
-        refused(
-            StatusCode::PAYLOAD_TOO_LARGE,
-            &format!("the body is cut off, or over {megabytes} MiB"),
-        )
-    };
-    let bytes = axum::body::to_bytes(body, megabytes << 20).await.map_err(too_long)?;
+    let (bytes, claim) = intake.read(headers, body).await?;
     let text = std::str::from_utf8(&bytes)
         .map_err(|_| refused(StatusCode::BAD_REQUEST, "the body is not UTF-8"))?;
     let text = text.trim_start_matches('\u{FEFF}').trim();
@@ -218,7 +224,7 @@ async fn read(
         Some(batch) => batch.and_then(|Batch(members)| members.into_iter().collect()),
         None => Message::parse(text).map(|message| vec![message]),
     };
-    parsed.map_err(|Invalid { code, problem, id, .. }| {
+    parsed.map(|messages| (messages, claim)).map_err(|Invalid { code, problem, id, .. }| {
         failure(StatusCode::BAD_REQUEST, id, error(code, &problem)).into()
     })
 }

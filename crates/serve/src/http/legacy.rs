@@ -9,7 +9,7 @@ use vetgate_mcp::adapter::{Adapter, Step};
 use vetgate_mcp::protocol::code;
 use vetgate_mcp::{Id, Message, Output, Request, downgrade};
 
-use super::endpoint::Task;
+use super::endpoint::{Counted, Task};
 use super::replies::{self, Replies};
 use crate::link::{LISTEN, Sink};
 use crate::route::{Endpoint, Exchange, error};
@@ -29,11 +29,18 @@ pub(super) struct Legacy {
 /// The id of the client's request that something is part of. `None` for the session as a whole.
 type Owner = Option<String>;
 
+/// A request of the client that has no answer yet.
+struct Open {
+    sink: Sink,
+    /// It stays in memory after its client has left, and so do the answers to its questions.
+    counted: Vec<Arc<Counted>>,
+}
+
 struct State {
     adapter: Adapter,
     caller: Caller,
     /// By the client's request.
-    streams: HashMap<String, Sink>,
+    streams: HashMap<String, Open>,
     /// The stream that the client holds open with GET.
     standing: Option<Sink>,
     /// By the adapter's own requests.
@@ -70,7 +77,12 @@ impl Legacy {
     }
 
     /// The replies end once each request among `messages` is answered.
-    pub(super) fn post(self: &Arc<Self>, caller: Caller, messages: Vec<Message>) -> Replies {
+    pub(super) fn post(
+        self: &Arc<Self>,
+        caller: Caller,
+        messages: Vec<Message>,
+        counted: Option<&Arc<Counted>>,
+    ) -> Replies {
         let ((sink, replies), state) = (replies::channel(), &mut *lock(&self.state));
         (state.caller, state.last_used) = (caller, Instant::now());
         for message in messages {
@@ -87,7 +99,8 @@ impl Legacy {
                     continue;
                 }
                 Message::Request(request) => {
-                    state.streams.insert(text_of(&request.id), sink.clone());
+                    let open = Open { sink: sink.clone(), counted: Vec::new() };
+                    state.streams.insert(text_of(&request.id), open);
                     Some(text_of(&request.id))
                 }
                 Message::Response(response) => {
@@ -102,6 +115,9 @@ impl Legacy {
                     None
                 }
             };
+            if let Some(open) = owner.as_ref().and_then(|it| state.streams.get_mut(it)) {
+                open.counted.extend(counted.cloned());
+            }
             state.adapter.hear_client(message);
             self.follow(state, &owner);
         }
@@ -191,7 +207,8 @@ impl Legacy {
         let mut state = lock(&self.state);
         let is_over = self.gateway.is_closing() || !state.caller.is_current(&self.gateway.identity);
         state.standing.take_if(|it| is_over || it.is_closed());
-        let is_heard = state.standing.is_some() || state.streams.values().any(|it| !it.is_closed());
+        let is_heard =
+            state.standing.is_some() || state.streams.values().any(|it| !it.sink.is_closed());
         let stays = is_heard || since.is_none_or(|since| state.last_used > since);
         drop(state);
         if !stays {
@@ -213,7 +230,7 @@ impl State {
             let key = text_of(&response.id);
             self.questions.retain(|_, owner| owner.as_ref() != Some(&key));
             // An answer waits for room, where a notification would be dropped.
-            if let Some(sink) = self.streams.remove(&key)
+            if let Some(Open { sink, .. }) = self.streams.remove(&key)
                 && let Err(full) = sink.try_send(message)
             {
                 tokio::spawn(async move { sink.send(full.into_inner()).await });
@@ -223,7 +240,8 @@ impl State {
         if let Message::Request(question) = &message {
             self.questions.insert(text_of(&question.id), owner.clone());
         }
-        let own = owner.as_ref().and_then(|it| self.streams.get(it)).filter(|it| !it.is_closed());
+        let own = owner.as_ref().and_then(|it| self.streams.get(it));
+        let own = own.map(|it| &it.sink).filter(|it| !it.is_closed());
         let _ = own.or(self.standing.as_ref()).map(|sink| sink.try_send(message));
     }
 }

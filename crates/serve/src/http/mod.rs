@@ -1,5 +1,7 @@
 //! The HTTP origin: its routes, who may reach them, and how it ends.
 
+mod body;
+mod budget;
 mod endpoint;
 mod legacy;
 mod mirror;

@@ -97,7 +97,7 @@ impl Sessions {
             .filter(|it| vetgate_mcp::protocol::LEGACY.contains(&it.as_str()));
         let revision = revision.unwrap_or_else(|| NEWEST_LEGACY.to_owned());
         let session = Legacy::new(Arc::clone(&front.gateway), caller.clone(), endpoint, revision);
-        let mut replies = session.post(caller.clone(), vec![Message::Request(hello)]);
+        let mut replies = session.post(caller.clone(), vec![Message::Request(hello)], None);
         while let Some(message) = replies.next().await {
             let Message::Response(response) = &message else { continue };
             return match response.outcome.as_ref().err().map(status_of) {
@@ -161,6 +161,7 @@ impl Sessions {
         session.post(
             caller.clone(),
             vec![Message::notification("notifications/initialized", Fields::default())],
+            None,
         );
         Ok(Self::keep(front, user, key, session))
     }
@@ -181,6 +182,7 @@ impl Sessions {
             .filter_map(|it| if let Message::Request(it) = it { Some(it) } else { None });
         let (count, greets_again) =
             (requests.clone().count(), requests.clone().any(|it| it.method == "initialize"));
+        let counted = Arc::new(counted);
         match (method, count, messages.len()) {
             (&Method::GET, ..) => session.standing_stream(caller).keeping(counted).streamed(),
             (&Method::DELETE, ..) => {
@@ -200,9 +202,14 @@ impl Sessions {
                 StatusCode::BAD_REQUEST,
                 &format!("only revision {ONLY_WITH_BATCHES} has batches"),
             ),
-            (_, 0, _) => (session.post(caller, messages), StatusCode::ACCEPTED).1.into_response(),
-            (_, _, 1) => session.post(caller, messages).keeping(counted).for_one(false).await,
-            _ => session.post(caller, messages).keeping(counted).streamed(),
+            (_, _, length) => {
+                let replies = session.post(caller, messages, Some(&counted)).keeping(counted);
+                match (count, length) {
+                    (0, _) => StatusCode::ACCEPTED.into_response(),
+                    (_, 1) => replies.for_one(false).await,
+                    _ => replies.streamed(),
+                }
+            }
         }
     }
 
