@@ -11,7 +11,19 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 
-from . import advisories, discover, guards, libraries, relay, review, risk, scan, startup, trust
+from . import (
+    advisories,
+    discover,
+    guards,
+    libraries,
+    memory,
+    relay,
+    review,
+    risk,
+    scan,
+    startup,
+    trust,
+)
 from .gateway import catalog, load
 from .harness.bench import ROOT, TARGET, Bench, build
 from .harness.process import Failed, NotRun, bare_place
@@ -39,6 +51,7 @@ BENCHMARKS: dict[str, Callable[[Bench], list[Table]]] = {
     "trust": trust.check,
     "advisories": advisories.local_copy,
     "review": review.public_servers,
+    "memory": memory.peaks,
 }
 
 
