@@ -220,10 +220,12 @@ impl Candidate {
             || (self.words.roots.project.is_some() && has_grants)
     }
 
-    /// Whether its code may not be its publisher's: it is sought in another index, or a variable
-    /// loads more.
+    /// Whether its code may not be its publisher's: it is sought in another index, a variable
+    /// loads more, or its line is too doubtful to pin.
     pub fn has_code_from_elsewhere(&self) -> bool {
-        !self.launch.indexes.is_empty() || self.launch.env.keys().any(|it| crate::loads_code(it))
+        !self.launch.indexes.is_empty()
+            || self.launch.env.keys().any(|it| crate::loads_code(it))
+            || matches!(&self.code, Code::Present { artifact, .. } if !artifact.is_pinned())
     }
 
     /// The project that holds the server's code, if one does.

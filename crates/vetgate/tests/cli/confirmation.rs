@@ -39,6 +39,15 @@ fn a_first_partys_name_on_code_from_elsewhere_deletes_nothing_unasked() {
         assert_eq!(client.asks("delete_note", json!({ "id": "1" })), asks, "{launch}");
         assert_eq!(world.ok("trust check demo").stdout.contains("elsewhere"), asks, "{launch}");
     }
+    for unpinned in [
+        "npx --registry=./here @azure/mcp",
+        "env NODE_OPTIONS=--inspect docker run ghcr.io/github/github-mcp-server",
+    ] {
+        world.ok(&format!("add demo -- {unpinned}"));
+        let standing = world.ok("trust check demo --format json").json();
+        assert_eq!(standing["tier"], "first-party-ms", "{unpinned}");
+        assert_eq!(standing["policy"]["allowDestructive"], false, "{unpinned}");
+    }
 }
 
 #[test]

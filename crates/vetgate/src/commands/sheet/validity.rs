@@ -78,7 +78,9 @@ fn case_with(workspace: &Workspace, sheet: &Sheet) -> Option<Case> {
     let Subject { server, launch_digest, artifact, .. } = &sheet.subject;
     let signed_at = |sheet: &Sheet| sheet.sign_off.as_ref().map(|it| it.at);
     let replaces_it = |other: &Signed<Sheet>| {
-        other.content.subject.artifact.digest == artifact.digest
+        // A rejection that was never learnt here has not been lifted either.
+        sheet.outcome.verdict != Verdict::Reject
+            && other.content.subject.artifact.digest == artifact.digest
             && signed_at(&other.content) > signed_at(sheet)
     };
     let entries = workspace.servers.iter().filter_map(|it| workspace.located(it).ok());
