@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use crate::harness::{Client, ERAS, Era, Says, World, eventually, finish};
+use crate::limits::cap_growth;
 
 const OVER_THE_LIMIT: usize = 65 << 20;
 
@@ -44,6 +45,8 @@ fn a_message_over_the_limit_is_refused_in_either_direction_and_the_session_goes_
     let world = World::attached(json!({}));
     for era in ERAS {
         let mut client = world.connect("demo", era);
+        client.assert_echoes();
+        cap_growth(client.process_id(), 256);
         let (head, bulk) = (
             r#"{"jsonrpc":"2.0","method":"tools/call","params":{"x":""#,
             "x".repeat(OVER_THE_LIMIT),
@@ -55,19 +58,4 @@ fn a_message_over_the_limit_is_refused_in_either_direction_and_the_session_goes_
         client.assert_echoes();
         client.leave().exits(0);
     }
-}
-
-#[test]
-fn requests_that_wait_in_the_gate_are_bounded() {
-    let mut world = World::new();
-    world.add_local("demo", "--env FIXTURE_FAULT=${FAULT:-none}", json!({}));
-    world.ok("attach demo --yes");
-    world.set("FAULT", "late");
-    let mut client = world.connect("demo --timeout 200", Era::Legacy);
-    let (head, bulk) =
-        (r#"{"jsonrpc":"2.0","method":"resources/read","params":{"x":""#, "x".repeat(48 << 20));
-    for id in 70..74 {
-        client.send_line(&format!(r#"{head}{bulk}"}},"id":{id}}}"#));
-    }
-    client.response(73)["error"].says("MiB of requests wait");
 }

@@ -2,6 +2,7 @@
 
 mod api;
 mod broker;
+mod crowding;
 mod guards;
 mod network;
 mod sources;

@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::path::PathBuf;
 
-use super::{MIB, capped};
+use super::{MIB, capped, capped_command};
 use crate::harness::{Says, World, finish};
 
 const KIB: usize = 1 << 10;
@@ -91,7 +91,7 @@ fn a_stream_that_may_be_read_is_cut_off_at_its_limit() {
     let world = World::new();
     capped(&world, 640, "classify /dev/zero").exits(2).says("256 MiB");
     capped(&world, 640, "gateway restore /dev/zero").exits(2).says("not a backup");
-    let mut secret = world.vetgate("secret set endless");
+    let mut secret = capped_command(&world, 96, "secret set endless");
     let said = secret.stdin(File::open("/dev/zero").unwrap()).output().unwrap().stderr;
     String::from_utf8(said).unwrap().says("64 KiB");
 }
@@ -122,7 +122,9 @@ fn a_command_does_not_write_a_file_that_the_next_could_not_read() {
             None => format!("#{}\n", "-".repeat(limit - 2)),
         };
         let path = world.write(world.state.join(name), &full);
-        finish(world.vetgate("").args(command)).exits(2).says(&format!("{} MiB", limit / MIB));
+        finish(capped_command(&world, 384, "").args(command))
+            .exits(2)
+            .says(&format!("{} MiB", limit / MIB));
         assert!(fs::read_to_string(path).unwrap() == full, "{name} was changed");
     }
 }

@@ -1,16 +1,9 @@
-//! Messages through a running gate. `processes` and `faults` have the long lines and the floods.
+//! Messages through a running gate. `processes` has the long lines, and `queues` the floods.
 
 use serde_json::{Value, json};
 
-use super::{cap_growth, zeros};
-use crate::harness::{Client, Era, Says, World, text_of, tool};
-
-fn connect_capped(world: &World, megabytes: usize) -> Client {
-    let mut client = world.connect("demo", Era::Legacy);
-    client.assert_echoes();
-    cap_growth(client.process_id(), megabytes);
-    client
-}
+use super::{capped_command, connect_capped, zeros};
+use crate::harness::{Client, Era, Says, World, text_of};
 
 /// The arguments stay text, which a test builds far faster than values.
 fn call_with(client: &mut Client, tool: &str, value: &str) -> Value {
@@ -56,18 +49,9 @@ fn a_crowded_result_fails_its_call_alone() {
 }
 
 #[test]
-fn a_list_is_bounded_over_all_its_pages() {
-    let world = World::new();
-    let script = world.add_local("demo", "", json!({ "tools": [tool("echo", "")] }));
-    let many = "plan.tools = Array.from({ length: 50001 }, (_, at) => ({ name: `t${at}` })); plan.pageSize = 5000;";
-    crate::harness::edit(&script, "const received", &format!("{many}\nconst received"));
-    world.run("attach demo --yes").exits(2).says("50000 entries");
-}
-
-#[test]
 fn a_batch_has_a_thousand_members() {
     let world = World::attached(json!({}));
-    let mut client = Client::start(world.vetgate("run demo"), Era::Legacy);
+    let mut client = Client::start(capped_command(&world, 192, "run demo"), Era::Legacy);
     let hello = json!({ "protocolVersion": "2025-03-26", "capabilities": {}, "clientInfo": { "name": "test", "version": "1" } });
     client.result("initialize", hello);
     let mut pings = |count| {

@@ -1,6 +1,6 @@
 //! Small files that cost much: many values, deep nesting, aliases, patterns and entries.
 
-use super::{capped, zeros};
+use super::{capped, lines, zeros};
 use crate::harness::{Says, World};
 
 const CLIENT_YAML: &str = ".continue/mcpServers/a.yaml";
@@ -19,10 +19,6 @@ fn with_file(path: &str, text: &str, megabytes: usize, command: &str) -> String 
 
 fn nested(levels: usize) -> String {
     "[".repeat(levels) + &"]".repeat(levels)
-}
-
-fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
-    (0..count).map(|number| line(number) + "\n").collect()
 }
 
 #[test]
@@ -112,4 +108,30 @@ fn many_servers_cost_memory_by_their_number_and_not_its_square() {
 fn a_file_of_something_else_gives_few_warnings() {
     let said = with_file("../home/vetgate/allowed_signers", &"x\n".repeat(50_000), 96, "signers");
     assert!(said.says("49980 more lines").lines().count() < 100);
+}
+
+#[test]
+fn a_list_in_yaml_is_bounded_in_documents() {
+    let documents = |count| lines(count, |it| format!("---\ntools: [{{name: get_{it}}}]"));
+    with_file("list.yaml", &documents(1024), 96, "classify list.yaml").says("get_1023");
+    with_file("list.yaml", &documents(1025), 96, "classify list.yaml").says("1024 documents");
+}
+
+#[test]
+#[ignore = "costly"]
+fn a_list_in_yaml_is_bounded_in_what_it_anchors() {
+    let list = |values| format!("tools: [{{name: get_a}}]\nmore: &a\n{}", "- 0\n".repeat(values));
+    with_file("list.yaml", &list(999_000), 384, "classify list.yaml").says("get_a");
+    with_file("list.yaml", &list(1_000_001), 384, "classify list.yaml").says("under anchors");
+}
+
+#[test]
+fn a_file_with_too_many_servers_is_not_protected() {
+    let world = World::new();
+    let server = |it| (format!("s{it}"), serde_json::json!({ "command": "true", "args": [it] }));
+    let servers = serde_json::Value::from_iter((0..501).map(|it| server(it.to_string())));
+    let config = format!(r#"{{"mcpServers": {servers}}}"#);
+    let path = world.write(".mcp.json", &config);
+    capped(&world, 128, "protect . --yes").says("500 servers");
+    assert_eq!(std::fs::read_to_string(path).unwrap(), config);
 }
