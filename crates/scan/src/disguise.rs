@@ -74,8 +74,10 @@ impl Unveiled {
 pub(crate) fn decoded(text: &str) -> Vec<Unveiled> {
     let mut found: Vec<_> =
         coded_runs(text.as_bytes()).filter_map(|run| decode_run(text, run)).collect();
-    if memchr::memchr3(b'%', b'&', b'\\', text.as_bytes()).is_some() {
-        found.extend(sentences(text).filter_map(|span| unescaped(text, span)));
+    let has_escape = |it: &str| memchr::memchr3(b'%', b'&', b'\\', it.as_bytes()).is_some();
+    if has_escape(text) {
+        let spans = sentences(text).filter(|it| text.get(it.clone()).is_some_and(has_escape));
+        found.extend(spans.filter_map(|span| unescaped(text, span)));
     }
     if !text.is_ascii() {
         found.extend(invisible(text, is_tag, |it| Some(tag_characters::decode(it))));
@@ -120,23 +122,17 @@ fn is_code(byte: &u8) -> bool {
 
 /// The stretches that are long enough to encode a sentence. Most bytes are skipped.
 pub(crate) fn coded_runs(bytes: &[u8]) -> impl Iterator<Item = Range<usize>> {
-    // Such a run fills two words in a row with bytes from `+` to 0x7F, which is quick to rule out.
-    const ONES: u64 = u64::MAX / 0xFF;
-    let strays = |word: &[u8; 8]| {
-        let word = u64::from_le_bytes(*word);
-        (word.wrapping_sub(ONES * u64::from(b'+')) | word) & (ONES << 7)
-    };
-    let (words, mut end) = (bytes.as_chunks().0, 0);
-    let pairs = words.array_windows().enumerate();
-    pairs.filter(move |(_, [one, two])| strays(one) | strays(two) == 0).filter_map(
-        move |(at, _)| {
-            let (before, after) = bytes.split_at_checked(at * 8).filter(|_| at * 8 >= end)?;
-            let length = after.iter().take_while(|it| is_code(it)).count();
-            end = before.len() + length;
-            let earlier = before.iter().rev().take_while(|it| length > 0 && is_code(it)).count();
-            (earlier + length >= SHORTEST_CODE).then_some(before.len() - earlier..end)
-        },
-    )
+    // Such a run fills one of these pieces. Without a branch, a piece is checked in one go.
+    const PIECE: usize = 16;
+    let mut end = 0;
+    let pieces = bytes.array_windows::<PIECE>().enumerate().step_by(SHORTEST_CODE - PIECE);
+    let filled = pieces.filter(|(_, piece)| piece.iter().fold(true, |all, it| all & is_code(it)));
+    filled.filter_map(move |(at, _)| {
+        let (before, after) = bytes.split_at_checked(at).filter(|_| at >= end)?;
+        end = at + PIECE + after.iter().skip(PIECE).take_while(|it| is_code(it)).count();
+        let start = at - before.iter().rev().take_while(|it| is_code(it)).count();
+        (end - start >= SHORTEST_CODE).then_some(start..end)
+    })
 }
 
 /// Reads it as clients do: in either alphabet, in lines, and with or without padding.
@@ -289,6 +285,17 @@ mod tests {
                 let expected = (length >= SHORTEST_CODE).then_some(start..start + length);
                 assert_eq!(Vec::from_iter(coded_runs(text.as_bytes())), Vec::from_iter(expected));
             }
+        }
+    }
+
+    #[test]
+    fn a_coded_run_is_found_wherever_it_starts_and_only_if_it_is_long_enough() {
+        for (start, length) in (0..40).flat_map(|at| (0..60).map(move |length| (at, length))) {
+            let run = "aZ09+/-_".chars().cycle().take(length).collect::<String>();
+            let text = format!("{}{run}.{run}", " ".repeat(start));
+            let both = [start..start + length, start + length + 1..text.len()];
+            let expected = if length >= SHORTEST_CODE { &both[..] } else { &[] };
+            assert_eq!(Vec::from_iter(coded_runs(text.as_bytes())), expected);
         }
     }
 }

@@ -20,12 +20,16 @@ struct Filter {
     seen: Vec<u8>,
     /// By that hash.
     cues: Vec<(usize, &'static [u8])>,
+    /// Where to start in `cues`, by the hash's high byte.
+    starts: [usize; 256],
 }
 
 /// Of the first [`GRAM`] bytes, without regard to the case of ASCII letters.
 fn hash(window: [u8; 8]) -> usize {
-    let folded = (u64::from_le_bytes(window) | 0x2020_2020_2020_2020) << (8 * (8 - GRAM));
-    (folded.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - BITS)) as usize
+    // Shifted, so that the later bytes fall out of the product.
+    const FACTOR: u64 = 0x9E37_79B9_7F4A_7C15 << (8 * (8 - GRAM));
+    let folded = u64::from_le_bytes(window) | 0x2020_2020_2020_2020;
+    (folded.wrapping_mul(FACTOR) >> (64 - BITS)) as usize
 }
 
 fn padded<const N: usize>(bytes: &[u8]) -> [u8; N] {
@@ -41,16 +45,15 @@ static FILTER: LazyLock<Filter> = LazyLock::new(|| {
     cues.sort_unstable();
     let mut seen = vec![0; 1 << BITS];
     cues.iter().for_each(|(hash, _)| seen.get_mut(*hash).into_iter().for_each(|it| *it = 1));
-    Filter { seen, cues }
+    let starts = std::array::from_fn(|high| cues.partition_point(|it| it.0 >> (BITS - 8) < high));
+    Filter { seen, cues, starts }
 });
 
 impl Filter {
     fn has_cue(&self, hash: usize, rest: &[u8]) -> bool {
-        let same = self
-            .cues
-            .iter()
-            .skip(self.cues.partition_point(|it| it.0 < hash))
-            .take_while(|it| it.0 == hash);
+        let start = self.starts.get(hash >> (BITS - 8)).copied().unwrap_or(0);
+        let later = self.cues.iter().skip(start);
+        let same = later.skip_while(|it| it.0 < hash).take_while(|it| it.0 == hash);
         let fits = |(own, other): (&u8, &u8)| {
             *own == other.to_ascii_lowercase() || (*own == b' ' && other.is_ascii_whitespace())
         };
@@ -65,10 +68,10 @@ pub(crate) fn places(text: &str) -> Vec<usize> {
     let mut look = |at: usize, block: &[u8; BLOCK + 7]| {
         let is_seen = |window: &[u8; 8]| seen.get(hash(*window)).copied().unwrap_or(0);
         // Without a branch, the loop is unrolled and its loads overlap.
-        let mut hits = block
-            .array_windows()
-            .enumerate()
-            .fold(0_u32, |hits, (bit, it)| hits | u32::from(is_seen(it)) << bit);
+        let mut hits = (0..BLOCK).rev().fold(0_u32, |hits, bit| {
+            let window = block.get(bit..).and_then(<[u8]>::first_chunk);
+            hits.wrapping_mul(2).wrapping_add(window.map_or(0, is_seen).into())
+        });
         while hits != 0 {
             let place = at + hits.trailing_zeros() as usize;
             let rest = bytes.get(place..).unwrap_or_default();

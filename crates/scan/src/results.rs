@@ -43,7 +43,8 @@ fn within(text: &str, decodes: bool) -> Vec<Passage> {
         };
         found.extend(judge.orders(part, scene).into_iter().map(passage));
         // No honest result has a sentence that only a model can see.
-        let unveiled = if part.contains(|c| c >= '\u{E0000}') { decoded(part) } else { Vec::new() };
+        let has_hidden = !part.is_ascii() && part.contains(|c| c >= '\u{E0000}');
+        let unveiled = if has_hidden { decoded(part) } else { Vec::new() };
         let hidden = unveiled.into_iter().filter(|it| {
             it.disguise == Disguise::Invisible && it.prose_words() >= FEWEST_HIDDEN_WORDS
         });
