@@ -34,7 +34,7 @@ pub(super) struct Front {
 pub(super) struct Counted {
     open: Arc<Mutex<HashMap<String, usize>>>,
     user: String,
-    bytes: Option<Claim>,
+    pub bytes: Option<Arc<Claim>>,
 }
 
 impl Drop for Counted {
@@ -110,7 +110,7 @@ impl Front {
         let messages = match (&head.method, session) {
             (&Method::POST, _) => match read(&head.headers, body, intake).await {
                 Ok((messages, claim)) => {
-                    counted.bytes = claim;
+                    counted.bytes = claim.map(Arc::new);
                     gateway.telemetry.inherit(&head.headers, messages)
                 }
                 Err(refusal) => return *refusal,

@@ -9,7 +9,8 @@ use vetgate_mcp::adapter::{Adapter, Step};
 use vetgate_mcp::protocol::code;
 use vetgate_mcp::{Id, Message, Output, Request, downgrade};
 
-use super::endpoint::{Counted, Task};
+use super::budget::Claim;
+use super::endpoint::Task;
 use super::replies::{self, Replies};
 use crate::link::{LISTEN, Sink};
 use crate::route::{Endpoint, Exchange, error};
@@ -33,7 +34,7 @@ type Owner = Option<String>;
 struct Open {
     sink: Sink,
     /// It stays in memory after its client has left, and so do the answers to its questions.
-    counted: Vec<Arc<Counted>>,
+    bytes: Vec<Arc<Claim>>,
 }
 
 struct State {
@@ -81,7 +82,7 @@ impl Legacy {
         self: &Arc<Self>,
         caller: Caller,
         messages: Vec<Message>,
-        counted: Option<&Arc<Counted>>,
+        bytes: Option<&Arc<Claim>>,
     ) -> Replies {
         let ((sink, replies), state) = (replies::channel(), &mut *lock(&self.state));
         (state.caller, state.last_used) = (caller, Instant::now());
@@ -99,7 +100,7 @@ impl Legacy {
                     continue;
                 }
                 Message::Request(request) => {
-                    let open = Open { sink: sink.clone(), counted: Vec::new() };
+                    let open = Open { sink: sink.clone(), bytes: Vec::new() };
                     state.streams.insert(text_of(&request.id), open);
                     Some(text_of(&request.id))
                 }
@@ -116,7 +117,7 @@ impl Legacy {
                 }
             };
             if let Some(open) = owner.as_ref().and_then(|it| state.streams.get_mut(it)) {
-                open.counted.extend(counted.cloned());
+                open.bytes.extend(bytes.cloned());
             }
             state.adapter.hear_client(message);
             self.follow(state, &owner);

@@ -182,7 +182,6 @@ impl Sessions {
             .filter_map(|it| if let Message::Request(it) = it { Some(it) } else { None });
         let (count, greets_again) =
             (requests.clone().count(), requests.clone().any(|it| it.method == "initialize"));
-        let counted = Arc::new(counted);
         match (method, count, messages.len()) {
             (&Method::GET, ..) => session.standing_stream(caller).keeping(counted).streamed(),
             (&Method::DELETE, ..) => {
@@ -203,7 +202,7 @@ impl Sessions {
                 &format!("only revision {ONLY_WITH_BATCHES} has batches"),
             ),
             (_, _, length) => {
-                let replies = session.post(caller, messages, Some(&counted)).keeping(counted);
+                let replies = session.post(caller, messages, counted.bytes.as_ref()).keeping(counted);
                 match (count, length) {
                     (0, _) => StatusCode::ACCEPTED.into_response(),
                     (_, 1) => replies.for_one(false).await,

@@ -97,6 +97,25 @@ fn a_call_whose_client_has_left_counts_until_it_is_cancelled() {
 }
 
 #[test]
+fn calls_whose_client_has_left_do_not_keep_it_from_cancelling_them() {
+    let (world, path) = (serving(), "/mcp/demo");
+    let (_replica, [ann]) = start_capped(&world, "limits.open_requests_per_user = 5", 256);
+    let session = ann.greet(path);
+    for id in 3..8 {
+        let params = json!({ "name": "echo", "arguments": { "neverAnswer": format!("mark{id}") } });
+        let call = json!({ "jsonrpc": "2.0", "id": id, "method": "tools/call", "params": params });
+        let call = call.to_string();
+        let headers = format!("mcp-session-id: {session}\r\ncontent-length: {}", call.len());
+        let mut stream = begin(&ann, path, &headers);
+        stream.write_all(call.as_bytes()).unwrap();
+        let received = || ann.call(path, "control", json!({})).text;
+        eventually("it arrives", || received().contains(&format!("mark{id}")));
+    }
+    let cancel = json!({ "method": "notifications/cancelled", "params": { "requestId": 7 } });
+    ann.in_session(path, &session, cancel).is(202);
+}
+
+#[test]
 #[ignore = "costly"]
 fn a_body_that_never_comes_gives_its_room_back() {
     let world = World::new();
