@@ -303,7 +303,10 @@ impl List {
 
     fn add_row(&mut self, act: &Act, to: Option<Tier>, reason: String) {
         let (publisher, reviewer) = (act.publisher().to_owned(), act.reviewer.clone());
-        let from = self.tier_of(&publisher);
+        let (tier, last) =
+            (self.tier_of(&publisher), self.changelog.rows_of(&publisher).next_back());
+        // A change that was cut short has its row already, and the rows must join without a gap.
+        let from = if last.is_some_and(|it| (it.from, it.to) == (tier, to)) { to } else { tier };
         self.changelog.push(Row { date: act.today, publisher, from, to, reason, reviewer });
     }
 }
