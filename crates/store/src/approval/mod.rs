@@ -17,10 +17,12 @@ use crate::{Store, StoreError, audit};
 pub const MOST_PENDING: usize = 200;
 const MOST_LISTED: u32 = 1000;
 
+/// One that a clock opened more than a minute ahead has expired, or it would last until its date.
 const COLUMNS: &str = "id, requester, held_call, votes,
-    CASE WHEN used = 1 THEN 'used' WHEN expires <= {now} THEN 'expired' ELSE state END,
+    CASE WHEN used = 1 THEN 'used'
+        WHEN expires <= {now} OR created > {now} + 60000000 THEN 'expired' ELSE state END,
     created, expires";
-const IS_LIVE: &str = "used = 0 AND expires > {now}";
+const IS_LIVE: &str = "used = 0 AND expires > {now} AND created <= {now} + 60000000";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ApprovalQuery {
