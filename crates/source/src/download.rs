@@ -1,14 +1,14 @@
 //! Downloading what is named by its SHA-256.
 
-use std::io::ErrorKind::{QuotaExceeded, StorageFull};
 use std::io::{self, Read};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
 use tempfile::NamedTempFile;
-use vetgate_files::{FileError, MAKE_ROOM};
+use vetgate_files::{Access, FileError, partial_for};
 use vetgate_net::{Address, Lane, Request, Stream};
 
+use crate::error::is_out_of_room;
 use crate::hash::sha256_hex;
 use crate::{SourceError, tool};
 
@@ -63,7 +63,7 @@ pub(crate) fn check_size(stated: u64, most: u64) -> Result<(), SourceError> {
 }
 
 /// Fails past `most` bytes, or after the time that any one step may take.
-pub(crate) fn copy(from: impl Read, to: &mut impl io::Write, most: u64) -> Result<(), SourceError> {
+fn copy(from: impl Read, to: &mut impl io::Write, most: u64) -> io::Result<()> {
     const PIECE: u64 = 4 << 10;
     let (mut from, deadline) = (from.take(most + 1), Instant::now() + tool::TIME_LIMIT);
     let problem = loop {
@@ -72,13 +72,17 @@ pub(crate) fn copy(from: impl Read, to: &mut impl io::Write, most: u64) -> Resul
             Ok(0) => return Ok(()),
             Ok(_) if Instant::now() > deadline => break "it did not arrive in time".to_owned(),
             Ok(_) => {}
-            Err(error) if matches!(error.kind(), StorageFull | QuotaExceeded) => {
-                break format!("the disk that it goes to is full; {MAKE_ROOM}");
-            }
+            Err(error) if is_out_of_room(&error) => return Err(error),
             Err(error) => break format!("the transfer broke off ({})", error.kind()),
         }
     };
-    Err(SourceError::Unfetchable(problem))
+    Err(io::Error::other(problem))
+}
+
+pub(crate) fn in_memory(content: impl Read, most: u64) -> Result<Vec<u8>, SourceError> {
+    let mut bytes = Vec::new();
+    copy(content, &mut bytes, most).map_err(|it| SourceError::Unfetchable(it.to_string()))?;
+    Ok(bytes)
 }
 
 /// A new file in `folder` with all of `content`, and its SHA-256.
@@ -87,8 +91,12 @@ pub(crate) fn saved(
     folder: &Path,
     most: u64,
 ) -> Result<(NamedTempFile, String), SourceError> {
-    let mut file = NamedTempFile::new_in(folder).map_err(FileError::during("write in", folder))?;
-    copy(content, &mut file, most)?;
+    let file = partial_for(&folder.join("download"), Access::Private);
+    let mut file = file.map_err(FileError::during("write in", folder))?;
+    copy(content, &mut file, most).map_err(|error| match is_out_of_room(&error) {
+        true => FileError::during("write in", folder)(error).into(),
+        false => SourceError::Unfetchable(error.to_string()),
+    })?;
     let sha256 = sha256_hex(file.path())?;
     Ok((file, sha256))
 }

@@ -1,5 +1,5 @@
 use std::io::{self, ErrorKind};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use vetgate_files::FileError;
 use vetgate_model::text::one_line;
@@ -73,6 +73,16 @@ impl SourceError {
 /// Whether the disk is at fault, and not what was being written to it.
 pub(crate) fn is_out_of_room(error: &io::Error) -> bool {
     matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded)
+}
+
+/// For `map_err`: where a disk is full, the error names the `place` to make room in.
+pub(crate) fn if_full(place: &Path) -> impl FnOnce(FileError) -> FileError {
+    move |error| match error {
+        FileError::Io { cause, .. } if is_out_of_room(&cause) => {
+            FileError::during("write in", place)(cause)
+        }
+        other => other,
+    }
 }
 
 fn differences(changed: &[String], added: &[String], missing: &[String]) -> String {

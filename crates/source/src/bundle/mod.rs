@@ -16,6 +16,7 @@ use vetgate_net::Address;
 pub(crate) use self::manifest::Layout;
 use self::manifest::Manifest;
 pub use self::template::{Setting, Template};
+use crate::error::if_full;
 use crate::hash::sha256_hex;
 use crate::origin::{Bundle, Origin};
 use crate::store::Site;
@@ -109,6 +110,7 @@ fn name_of(request: &BundleRequest) -> String {
 
 fn unpack(archive: &Path, request: &BundleRequest, tree: &Path) -> Result<Manifest, SourceError> {
     zip::unpack(archive, tree)
-        .map_err(FileError::during("unpack", Path::new(&name_of(request))))?;
+        .map_err(FileError::during("unpack", Path::new(&name_of(request))))
+        .map_err(if_full(tree))?;
     Manifest::read(tree)
 }

@@ -9,7 +9,7 @@ use vetgate_files::FileError;
 
 use super::remote::Remote;
 use crate::SourceError;
-use crate::error::shown;
+use crate::error::{if_full, shown};
 use crate::unpack::{Sink, joined, place_of, refusal};
 
 const LINK: &str = "120000";
@@ -63,7 +63,8 @@ pub(super) fn write(
         child.wait()?;
         written.unwrap_or_else(|| Err(io::ErrorKind::BrokenPipe.into()))
     };
-    Ok(export().map_err(FileError::during("unpack commit", Path::new(commit)))?)
+    let exported = export().map_err(FileError::during("unpack commit", Path::new(commit)));
+    Ok(exported.map_err(if_full(folder))?)
 }
 
 fn parse(line: &str) -> Option<Entry<'_>> {

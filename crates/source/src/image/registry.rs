@@ -124,8 +124,7 @@ impl<'a> Registry<'a> {
 }
 
 fn body_of(reply: Stream) -> Result<Vec<u8>, SourceError> {
-    let mut bytes = Vec::new();
-    download::copy(reply, &mut bytes, LARGEST_DOCUMENT).map(|()| bytes)
+    download::in_memory(reply, LARGEST_DOCUMENT)
 }
 
 fn parameter<'a>(parameters: &'a str, name: &str) -> Option<&'a str> {
