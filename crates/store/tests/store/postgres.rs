@@ -66,7 +66,24 @@ impl Postgres {
 
     /// In the database of `url`.
     pub(crate) fn run(&self, sql: &str) {
-        self.must(self.command("psql").args(["-X", "-c", sql, &self.url()]).output().unwrap());
+        self.ask(sql);
+    }
+
+    /// As [`Self::run`], giving a line for each row.
+    pub(crate) fn ask(&self, sql: &str) -> String {
+        let output = self.command("psql").args(["-XAt", "-c", sql, &self.url()]).output().unwrap();
+        let rows = String::from_utf8_lossy(&output.stdout).into_owned();
+        self.must(output);
+        rows
+    }
+
+    pub(crate) fn log(&self) -> String {
+        std::fs::read_to_string(self.folder.path().join("log")).unwrap_or_default()
+    }
+
+    /// Its first line is the id of the server's first process.
+    pub(crate) fn pid_file(&self) -> PathBuf {
+        self.folder.path().join("data/postmaster.pid")
     }
 
     /// As in a crash: no checkpoint is written, and the next start recovers from the log.
@@ -104,7 +121,7 @@ impl Postgres {
     }
 
     fn must(&self, output: Output) {
-        let log = std::fs::read_to_string(self.folder.path().join("log")).unwrap_or_default();
+        let log = self.log();
         assert!(output.status.success(), "{}\n{log}", String::from_utf8_lossy(&output.stderr));
     }
 }

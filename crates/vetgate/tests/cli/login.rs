@@ -7,7 +7,7 @@ use std::process::Stdio;
 use serde_json::json;
 
 use crate::harness::{Background, Client, ERAS, Says, World, eventually, finish, text_of};
-use crate::login_setup::{Servers, python, user};
+use crate::login_setup::{Servers, desktop, python, user};
 
 fn attached(servers: &Servers, world: &World, more: &str) {
     servers.declare(world, more);
@@ -209,29 +209,6 @@ fn without_a_keyring_tokens_are_in_one_private_file_and_nowhere_else() {
     world.ok("login --list").says("is damaged").never_says("hunter2");
     world.ok("login orchard");
     world.ok("login --list").says(&servers.url).never_says("damaged");
-}
-
-/// A session bus of the world's own, with an unlocked GNOME keyring on it.
-fn desktop(world: &mut World) -> [Background; 2] {
-    let socket = world.home.join("bus");
-    let policy = r#"<policy context="default"><allow own="*"/><allow send_destination="*"/><allow receive_sender="*"/></policy>"#;
-    let config =
-        format!("<busconfig><listen>unix:path={}</listen>{policy}</busconfig>", socket.display());
-    let mut bus = world.program("dbus-daemon");
-    bus.arg("--config-file").arg(world.write("bus.conf", &config)).stderr(Stdio::null());
-    let bus = Background(bus.spawn().unwrap());
-    eventually("the bus listens", || socket.exists());
-    world.set("XDG_RUNTIME_DIR", world.home.clone());
-    world.set("DBUS_SESSION_BUS_ADDRESS", format!("unix:path={}", socket.display()));
-    let mut keyring = world.program("gnome-keyring-daemon");
-    keyring.args(["--foreground", "--unlock", "--components=secrets"]);
-    keyring.stdin(std::fs::File::open(world.write("password", "dummy")).unwrap());
-    let keyring = Background(keyring.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap());
-    let store = ["store", "--label=probe", "service", "probe"];
-    eventually("the keyring answers", || {
-        finish(world.program("secret-tool").args(store)).code == Some(0)
-    });
-    [bus, keyring]
 }
 
 #[test]

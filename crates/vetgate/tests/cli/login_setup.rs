@@ -8,7 +8,9 @@ use std::sync::LazyLock;
 
 use serde_json::Value;
 
-use crate::harness::{Background, VETGATE, World, conformance_tool, files_under, finish};
+use crate::harness::{
+    Background, VETGATE, World, conformance_tool, eventually, files_under, finish,
+};
 
 /// The command line of a Python program among the fixtures, past any version manager's slow shim.
 pub(crate) fn python(program: &str) -> String {
@@ -26,6 +28,29 @@ pub(crate) fn user() -> World {
     world.set("VETGATE", VETGATE);
     world.set("VETGATE_KEYRING", "off");
     world
+}
+
+/// A session bus of the world's own, with an unlocked GNOME keyring on it.
+pub(crate) fn desktop(world: &mut World) -> [Background; 2] {
+    let socket = world.home.join("bus");
+    let policy = r#"<policy context="default"><allow own="*"/><allow send_destination="*"/><allow receive_sender="*"/></policy>"#;
+    let config =
+        format!("<busconfig><listen>unix:path={}</listen>{policy}</busconfig>", socket.display());
+    let mut bus = world.program("dbus-daemon");
+    bus.arg("--config-file").arg(world.write("bus.conf", &config)).stderr(Stdio::null());
+    let bus = Background(bus.spawn().unwrap());
+    eventually("the bus listens", || socket.exists());
+    world.set("XDG_RUNTIME_DIR", world.home.clone());
+    world.set("DBUS_SESSION_BUS_ADDRESS", format!("unix:path={}", socket.display()));
+    let mut keyring = world.program("gnome-keyring-daemon");
+    keyring.args(["--foreground", "--unlock", "--components=secrets"]);
+    keyring.stdin(std::fs::File::open(world.write("password", "dummy")).unwrap());
+    let keyring = Background(keyring.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap());
+    let store = ["store", "--label=probe", "service", "probe"];
+    eventually("the keyring answers", || {
+        finish(world.program("secret-tool").args(store)).code == Some(0)
+    });
+    [bus, keyring]
 }
 
 pub(crate) struct Servers {

@@ -11,10 +11,10 @@ use serde_json::json;
 use super::harness::{Caller, Provider, Replica, free_port, try_send};
 use crate::harness::{Background, World, eventually};
 use crate::remote_site::Site;
-use postgres::Postgres;
+pub(crate) use postgres::Postgres;
 
 /// A call with the argument `held` needs an approver.
-const POLICY: &str = r#"@approvers("1") forbid (principal, action == Action::"call", resource) when { Arg::"held".given };"#;
+pub(crate) const POLICY: &str = r#"@approvers("1") forbid (principal, action == Action::"call", resource) when { Arg::"held".given };"#;
 
 pub(super) struct Cluster {
     _nginx: Background,

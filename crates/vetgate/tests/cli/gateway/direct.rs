@@ -17,14 +17,14 @@ impl Reply {
         self.messages().pop().unwrap_or_default()["result"].clone()
     }
 
-    pub(super) fn is_success(&self) -> bool {
+    pub(crate) fn is_success(&self) -> bool {
         self.result()["content"].is_array() && self.result()["isError"] != true
     }
 }
 
 impl Caller {
     /// A modern request. It declares no capabilities, unless its `_meta` does.
-    pub(super) fn try_ask(
+    pub(crate) fn try_ask(
         &self,
         path: &str,
         method: &str,
@@ -45,18 +45,18 @@ impl Caller {
     }
 
     #[track_caller]
-    pub(super) fn ask(&self, path: &str, method: &str, params: Value) -> Reply {
+    pub(crate) fn ask(&self, path: &str, method: &str, params: Value) -> Reply {
         self.try_ask(path, method, params).unwrap()
     }
 
     #[track_caller]
-    pub(super) fn call(&self, path: &str, tool: &str, arguments: Value) -> Reply {
+    pub(crate) fn call(&self, path: &str, tool: &str, arguments: Value) -> Reply {
         self.ask(path, "tools/call", json!({ "name": tool, "arguments": arguments }))
     }
 
     /// Opens a legacy session, and gives its id.
     #[track_caller]
-    pub(super) fn greet(&self, path: &str) -> String {
+    pub(crate) fn greet(&self, path: &str) -> String {
         let client = json!({ "name": "test", "version": "1" });
         let params =
             json!({ "protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client });
@@ -68,14 +68,14 @@ impl Caller {
     }
 
     #[track_caller]
-    pub(super) fn in_session(&self, path: &str, session: &str, mut message: Value) -> Reply {
+    pub(crate) fn in_session(&self, path: &str, session: &str, mut message: Value) -> Reply {
         message["jsonrpc"] = json!("2.0");
         self.send("POST", path, &[("mcp-session-id", session)], Some(&message))
     }
 
     /// All of the audit log that this caller may see, oldest first.
     #[track_caller]
-    pub(super) fn records(&self) -> Vec<Value> {
+    pub(crate) fn records(&self) -> Vec<Value> {
         self.get("/audit.jsonl").is(200).messages()
     }
 }

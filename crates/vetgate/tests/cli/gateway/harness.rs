@@ -9,7 +9,7 @@ use std::process::{Command, Stdio};
 use serde_json::{Value, json};
 
 use crate::harness::{
-    Background, Client, Era, VETGATE, World, conformance_tool, eventually, finish,
+    Background, Client, Era, Outcome, VETGATE, World, conformance_tool, eventually, finish,
 };
 
 pub(crate) struct Reply {
@@ -128,23 +128,32 @@ impl Replica {
     /// Port 0 takes a free one.
     #[track_caller]
     pub(crate) fn start(world: &World, port: u16) -> Self {
+        let command = world.vetgate(&format!("serve --listen 127.0.0.1:{port}"));
+        Self::try_start(world, command).unwrap_or_else(|ended| panic!("{}", ended.stderr))
+    }
+
+    /// Fails if it ends before it listens.
+    #[track_caller]
+    pub(crate) fn try_start(world: &World, mut command: Command) -> Result<Self, Outcome> {
         let (file, log) = tempfile::NamedTempFile::new_in(&world.home).unwrap().keep().unwrap();
-        let mut command = world.vetgate(&format!("serve --listen 127.0.0.1:{port}"));
         command.env("OIDC_SECRET", "console-secret").stdin(Stdio::null());
         let mut process = Background(
             command.stdout(File::try_clone(&file).unwrap()).stderr(file).spawn().unwrap(),
         );
         let said = || std::fs::read_to_string(&log).unwrap();
         eventually("the gateway listens", || {
-            assert!(process.0.try_wait().unwrap().is_none(), "{}", said());
-            said().contains("Console:")
+            process.0.try_wait().unwrap().is_some() || said().contains("Console:")
         });
+        if !said().contains("Console:") {
+            let (command, code) = ("serve".to_owned(), process.0.wait().unwrap().code());
+            return Err(Outcome { command, code, stdout: String::new(), stderr: said() });
+        }
         let after = |words: &str| {
             said().split_once(words).unwrap().1.split_whitespace().next().unwrap().to_owned()
         };
         let (url, console) =
             (format!("http://{}", after("Listening on").trim_end_matches('.')), after("Console:"));
-        Self { process, log, url, console }
+        Ok(Self { process, log, url, console })
     }
 
     /// All that it has printed.
@@ -202,11 +211,21 @@ impl Caller {
         headers: &[(&str, &str)],
         body: Option<&Value>,
     ) -> Reply {
+        self.try_send(method, path, headers, body).unwrap()
+    }
+
+    pub(crate) fn try_send(
+        &self,
+        method: &str,
+        path: &str,
+        headers: &[(&str, &str)],
+        body: Option<&Value>,
+    ) -> Result<Reply, ureq::Error> {
         let bearer = self.token.as_ref().map(|it| format!("Bearer {it}"));
         let headers = Vec::from_iter(
             headers.iter().copied().chain(bearer.as_deref().map(|it| ("authorization", it))),
         );
-        send(method, &format!("{}{path}", self.url), &headers, body)
+        try_send(method, &format!("{}{path}", self.url), &headers, body)
     }
 
     /// `path` is what follows the API's prefix.

@@ -14,6 +14,9 @@ mod replicas;
 mod routing;
 mod sign_in;
 
+pub(crate) use cluster::{POLICY, Postgres};
+pub(crate) use replicas::{IT, NO_WAIT, approval_in, held, tags_at};
+
 use crate::harness::World;
 
 /// A gateway that serves nothing, its URL, and a member's key.

@@ -8,22 +8,27 @@ use serde_json::{Value, json};
 use super::cluster::Cluster;
 use super::harness::{Caller, Reply, try_send};
 use crate::harness::{Says, eventually, text_of};
+use crate::remote_site::Site;
 
-pub(super) const IT: &str = "/mcp/it";
-pub(super) const NO_WAIT: &str = "[approvals]\nhold_seconds = 0";
+pub(crate) const IT: &str = "/mcp/it";
+pub(crate) const NO_WAIT: &str = "[approvals]\nhold_seconds = 0";
 
-pub(super) fn held(tag: &str) -> Value {
+pub(crate) fn held(tag: &str) -> Value {
     json!({ "held": true, "tag": tag })
 }
 
-/// The tag of each call that has reached the server.
 pub(super) fn arrived(cluster: &Cluster) -> Vec<String> {
+    tags_at(&cluster.site)
+}
+
+/// The tag of each call that has reached the server.
+pub(crate) fn tags_at(site: &Site) -> Vec<String> {
     let tag = |it: &Value| it["message"]["params"]["arguments"]["tag"].as_str().map(str::to_owned);
-    cluster.site.arrivals("tools/call").iter().filter_map(tag).collect()
+    site.arrivals("tools/call").iter().filter_map(tag).collect()
 }
 
 /// The approval that a call was told to wait for.
-pub(super) fn approval_in(reply: &Reply) -> Option<String> {
+pub(crate) fn approval_in(reply: &Reply) -> Option<String> {
     Some(
         text_of(&reply.result()).split_once("/approvals/")?.1.split_whitespace().next()?.to_owned(),
     )

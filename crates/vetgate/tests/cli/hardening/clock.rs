@@ -10,8 +10,8 @@ use serde_json::{Value, json};
 use crate::harness::{Era, Says, World, eventually, files_under, finish, refund};
 
 const YEAR: i64 = 365 * 24 * 3600;
-const AHEAD: i64 = 10 * YEAR;
-const BEHIND: i64 = -5 * YEAR;
+pub(super) const AHEAD: i64 = 10 * YEAR;
+pub(super) const BEHIND: i64 = -5 * YEAR;
 
 static FAKETIME: LazyLock<String> = LazyLock::new(|| {
     let asked = finish(Command::new("faketime").args(["-m", "-f", "+0", "printenv", "LD_PRELOAD"]));
@@ -23,7 +23,7 @@ fn in_1970() -> i64 {
 }
 
 /// Does `work` with a clock that is off by `seconds`. Files keep their true dates.
-fn under_clock<T>(world: &mut World, seconds: i64, work: impl FnOnce(&World) -> T) -> T {
+pub(super) fn under_clock<T>(world: &mut World, seconds: i64, work: impl FnOnce(&World) -> T) -> T {
     world.set("LD_PRELOAD", &*FAKETIME);
     world.set("FAKETIME", format!("{seconds:+}"));
     world.set("FAKETIME_DONT_FAKE_MONOTONIC", "1");

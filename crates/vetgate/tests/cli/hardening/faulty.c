@@ -3,8 +3,10 @@
 //
 //   kill   the process gets SIGKILL
 //   full   this call and all later ones that need room fail with ENOSPC
+//   tight  the same, until the process removes a file
 //
-// A write that meets either is carried out by half. Paths that hold FAULT_SKIP do not count.
+// A write that meets one is carried out by half. Paths that hold FAULT_SKIP do not count. Once
+// FAULT_LOG is removed, there are no more faults.
 // Unlike strace's faults, these spare pipes and terminals, so the process can still say what failed.
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -27,9 +29,9 @@
 enum need { NOTHING, BLOCK, INODE };
 enum fate { PASS, STRUCK, REFUSED };
 
-static const char *root, *skip;
+static const char *root, *skip, *log_path;
 static long at, count;
-static int kills, log_file;
+static int kills, is_tight, log_file;
 static enum need lacking;
 static pid_t owner;
 static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
@@ -40,9 +42,13 @@ __attribute__((constructor)) static void start(void) {
   skip = getenv("FAULT_SKIP");
   at = atol(getenv("FAULT_AT"));
   kills = !strcmp(getenv("FAULT_KIND"), "kill");
-  log_file = syscall(SYS_openat, AT_FDCWD, getenv("FAULT_LOG"), O_WRONLY | O_APPEND | O_CLOEXEC);
+  is_tight = !strcmp(getenv("FAULT_KIND"), "tight");
+  log_path = getenv("FAULT_LOG");
+  log_file = syscall(SYS_openat, AT_FDCWD, log_path, O_WRONLY | O_APPEND | O_CLOEXEC);
   owner = getpid();
 }
+
+static int is_there(const char *path) { return !access(path, F_OK); }
 
 // `name` is relative to the folder `file`, or is NULL for the file itself.
 static enum fate meet(const char *call, enum need need, int file, const char *name) {
@@ -55,10 +61,11 @@ static enum fate meet(const char *call, enum need need, int file, const char *na
   const char *joint = *base && name ? "/" : "";
   const char *need_word = need ? "room" : "free";
   snprintf(line, sizeof line, "%s %s %s%s%s\n", need_word, call, base, joint, name ? name : "");
-  if (!strstr(line, root) || (skip && strstr(line, skip))) return PASS;
+  if (!strstr(line, root) || (skip && strstr(line, skip)) || !is_there(log_path)) return PASS;
 
   pthread_mutex_lock(&turn);
   syscall(SYS_write, log_file, line, strlen(line));
+  if (is_tight && !strcmp(call, "remove")) lacking = NOTHING;
   enum fate fate = need && need <= lacking ? REFUSED : PASS;
   if (++count == at && (kills || need)) {
     fate = STRUCK;
@@ -75,8 +82,6 @@ static int fail(void) {
 }
 
 static ssize_t cut_short(ssize_t written) { return kills || written <= 0 ? fail() : written; }
-
-static int is_there(const char *path) { return !access(path, F_OK); }
 
 static int is_folder(int file) {
   struct stat about;
@@ -109,6 +114,10 @@ ssize_t pwrite64(int file, const void *bytes, size_t size, off64_t place) {
 
 ssize_t copy_file_range(int from, off64_t *a, int to, off64_t *b, size_t size, unsigned flags) {
   return meet("copy", BLOCK, to, NULL) ? fail() : REAL(copy_file_range)(from, a, to, b, size, flags);
+}
+
+ssize_t splice(int from, off64_t *a, int to, off64_t *b, size_t size, unsigned flags) {
+  return meet("copy", BLOCK, to, NULL) ? fail() : REAL(splice)(from, a, to, b, size, flags);
 }
 
 // An atomic write renames its file between a "sync" and a "settle", with a call that is not libc's.

@@ -6,12 +6,16 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
+use tempfile::NamedTempFile;
+
 use crate::harness::{Background, Outcome, World, eventually, finish};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Fault {
     Kill,
     Full,
+    /// The disk is full until a file is removed, as when it is the download itself that fills it.
+    Tight,
 }
 
 /// One call that changes a file.
@@ -27,7 +31,7 @@ pub(super) struct Point {
 static LIBRARY: LazyLock<PathBuf> = LazyLock::new(|| {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR"));
     let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cli/hardening/faulty.c");
-    let built = tempfile::NamedTempFile::new_in(folder).unwrap().into_temp_path();
+    let built = NamedTempFile::new_in(folder).unwrap().into_temp_path();
     let mut compile = Command::new("cc");
     compile.args(["-shared", "-fPIC", "-pthread", "-o"]).arg(&built).arg(source).arg("-ldl");
     finish(&mut compile).exits(0);
@@ -38,6 +42,29 @@ static LIBRARY: LazyLock<PathBuf> = LazyLock::new(|| {
 
 pub(super) fn root_of(world: &World) -> &Path {
     world.home.parent().unwrap()
+}
+
+/// A fault that waits for a process. Once this is dropped, its disk has room again.
+pub(super) struct Trap(NamedTempFile);
+
+impl Trap {
+    /// For write number `at` under `root`. With 0, the writes are only listed.
+    pub(super) fn set(command: &mut Command, root: &Path, fault: Fault, at: usize) -> Self {
+        let log = NamedTempFile::new().unwrap();
+        command.env("LD_PRELOAD", &*LIBRARY).env("FAULT_LOG", log.path()).env("FAULT_ROOT", root);
+        command.env("FAULT_AT", at.to_string());
+        command.env("FAULT_KIND", format!("{fault:?}").to_lowercase());
+        Self(log)
+    }
+
+    /// The writes so far.
+    pub(super) fn points(&self) -> Vec<Point> {
+        let point = |(line, number): (&str, usize)| {
+            let (need, call) = line.split_once(' ').unwrap();
+            Point { number, needs_room: need == "room", call: call.to_owned() }
+        };
+        fs::read_to_string(&self.0).unwrap().lines().zip(1..).map(point).collect()
+    }
 }
 
 /// A command, with what it reads.
@@ -56,12 +83,9 @@ impl Typed<'_> {
     }
 
     pub(super) fn run_with(self, world: &World, fault: Fault, at: usize) -> (Outcome, Vec<Point>) {
-        let (log, mut command) =
-            (tempfile::NamedTempFile::new().unwrap(), world.vetgate(self.line));
-        command.env("LD_PRELOAD", &*LIBRARY).env("FAULT_LOG", log.path());
-        command.env("FAULT_ROOT", root_of(world)).envs(self.spares.map(|it| ("FAULT_SKIP", it)));
-        command.env("FAULT_AT", at.to_string());
-        command.env("FAULT_KIND", if fault == Fault::Kill { "kill" } else { "full" });
+        let mut command = world.vetgate(self.line);
+        let trap = Trap::set(&mut command, root_of(world), fault, at);
+        command.envs(self.spares.map(|it| ("FAULT_SKIP", it)));
 
         let [mut input, stdout, stderr] = [(); 3].map(|()| tempfile::tempfile().unwrap());
         input.write_all(self.input.as_bytes()).and_then(|()| input.rewind()).unwrap();
@@ -74,13 +98,7 @@ impl Typed<'_> {
 
         let (code, [stdout, stderr]) =
             (process.0.wait().unwrap().code(), [stdout, stderr].map(text));
-        let calls = fs::read_to_string(log).unwrap();
-        let point = |(line, number): (&str, usize)| {
-            let (need, call) = line.split_once(' ').unwrap();
-            Point { number, needs_room: need == "room", call: call.to_owned() }
-        };
-        let outcome = Outcome { command: self.line.to_owned(), code, stdout, stderr };
-        (outcome, calls.lines().zip(1..).map(point).collect())
+        (Outcome { command: self.line.to_owned(), code, stdout, stderr }, trap.points())
     }
 }
 

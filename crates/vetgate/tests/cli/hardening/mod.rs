@@ -1,8 +1,15 @@
 //! Kills, full disks and wrong clocks. `docs/failures.md` says what holds after each.
 
 mod clock;
+mod databases;
+mod dates;
+mod decisions;
 mod faulty;
+mod installs;
 mod launchers;
+mod logins;
+mod office;
 mod snapshot;
+mod spread;
 mod sweep;
 mod writes;

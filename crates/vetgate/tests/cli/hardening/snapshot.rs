@@ -58,7 +58,7 @@ pub(super) fn steady(text: &str) -> String {
         let is_hour = word.contains(':') && word.starts_with(|it: char| it.is_ascii_digit());
         is_time || is_hour || is_random || word.starts_with("SHA256:") || word.starts_with("AAAA")
     };
-    let words = text.split(['"', '\'', ' ', '\n']).filter(|word| !is_changing(word));
+    let words = text.split(['"', '\'', ' ', '\n', '(']).filter(|word| !is_changing(word));
     let parts = words.flat_map(|word| word.split(['/', '.', '-', ':']));
     Vec::from_iter(parts.filter(|part| !part.is_empty() && !is_changing(part))).join(" ")
 }

@@ -7,19 +7,20 @@ use vetgate_files::MAKE_ROOM;
 
 use super::faulty::{Fault, Point, Typed, root_of};
 use super::snapshot::{Files, Snapshot, files_of, steady};
+use super::spread::{faults_among, try_each};
 use crate::harness::{Era, Outcome, Says, World};
 
-/// Set to `all`, every point is tried, and not a spread of them.
-const VARIABLE: &str = "VETGATE_TEST_FAULTS";
 /// Files that differ from run to run, or that are empty by design.
-const INCIDENTAL: [&str; 7] =
-    ["/audit/", "/guards/", "/changed", "/retention/", "/staging/", ".db-", "/.tmp"];
+const INCIDENTAL: [&str; 6] =
+    ["/audit/", "/guards/", "/changed", "/retention/", "/staging/", ".db-"];
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Sweep<'a> {
     pub typed: Typed<'a>,
     /// Commands that show what it changes.
     pub shown_by: &'a [&'a str],
+    /// Files of the project whose text is part of that.
+    pub shown_in: &'a [&'a str],
     /// The server whose tools, as a gate lists them, are part of that.
     pub gate: Option<&'a str>,
     /// It makes several changes, each of which shows by itself.
@@ -32,6 +33,8 @@ pub(super) struct Sweep<'a> {
     pub may_leave: &'a [&'a str],
     /// The spread has the first kill at a call that holds each of these.
     pub includes: &'a [&'a str],
+    /// What it writes is large, so that the disk has room again once that is cleared away.
+    pub is_bulky: bool,
     /// Judges how a run ended, in place of its exit status.
     pub judge: Option<fn(&World, &Outcome)>,
 }
@@ -61,7 +64,6 @@ impl<'a> Sweep<'a> {
     }
 
     /// Leaves the world as the command does without a fault.
-    #[expect(clippy::print_stderr, reason = "with --nocapture, it shows how much was tried")]
     pub(super) fn run(self, world: &World) {
         let (start, before) = (Snapshot::of(world), files_of(world));
         let view_before = self.view(world);
@@ -78,28 +80,13 @@ impl<'a> Sweep<'a> {
         let names = self.names(world);
         let course = Course { code: clean.code, files: [before, after], views, names };
 
-        let (mut seen, faults) = (BTreeSet::new(), self.choose(&points));
-        for (fault, point) in &faults {
+        let (mut seen, full) =
+            (BTreeSet::new(), if self.is_bulky { Fault::Tight } else { Fault::Full });
+        try_each(self.typed.line, faults_among(&points, self.includes, full), |chosen| {
             start.restore(world);
-            let _note = Note(format!("`{}`, {fault:?} at {point:?}", self.typed.line));
-            self.try_point(world, &course, (*fault, point), &mut seen);
-        }
-        eprintln!("swept `{}`: {} faults", self.typed.line, faults.len());
+            self.try_point(world, &course, chosen, &mut seen);
+        });
         end.restore(world);
-    }
-
-    fn choose<'p>(&self, points: &'p [Point]) -> Vec<(Fault, &'p Point)> {
-        let mut kills = Vec::from_iter(points);
-        let mut fulls = Vec::from_iter(points.iter().filter(|it| it.needs_room));
-        assert!(!fulls.is_empty(), "no write of `{}` was seen", self.typed.line);
-        if std::env::var(VARIABLE).as_deref() != Ok("all") {
-            let first = |words: &&str| points.iter().find(|it| it.call.contains(words));
-            let named = self.includes.iter().map(|it| first(it).unwrap_or_else(|| panic!("{it}?")));
-            kills = named.chain([kills[kills.len() / 2]]).collect();
-            fulls = vec![fulls[fulls.len() / 2]];
-        }
-        let kills = kills.into_iter().map(|it| (Fault::Kill, it));
-        kills.chain(fulls.into_iter().map(|it| (Fault::Full, it))).collect()
     }
 
     /// `seen` has the states that earlier faults led to, each of which is looked into once.
@@ -117,8 +104,8 @@ impl<'a> Sweep<'a> {
         match (self.judge, fault) {
             (Some(judge), _) => judge(world, &outcome),
             (None, Fault::Kill) => assert_eq!(outcome.code.is_none(), struck.is_some()),
-            (None, Fault::Full) if claims_success => {}
-            (None, Fault::Full) => assert_tells_what_to_do(world, outcome),
+            (None, _) if claims_success => {}
+            (None, _) => assert_tells_what_to_do(world, outcome),
         }
         world.assert_no_process_stays();
         let files = files_of(world);
@@ -164,7 +151,11 @@ impl<'a> Sweep<'a> {
             steady(&format!("{:?} {}", outcome.code, outcome.stdout))
         };
         world.ok("status --offline");
-        let readings = self.shown_by.iter().map(read).collect();
+        let text = |name: &&str| {
+            steady(&std::fs::read_to_string(world.project.join(name)).unwrap_or_default())
+        };
+        let readings =
+            self.shown_by.iter().map(read).chain(self.shown_in.iter().map(text)).collect();
         let tools = self.gate.map(|server| {
             let mut client = world.connect(server, Era::Legacy);
             let tools = client.settled_tools();
@@ -189,7 +180,7 @@ fn is_incidental(name: &str) -> bool {
     INCIDENTAL.iter().any(|part| name.contains(part)) || name.contains("/.changed")
 }
 
-fn assert_tells_what_to_do(world: &World, outcome: Outcome) {
+pub(super) fn assert_tells_what_to_do(world: &World, outcome: Outcome) {
     let outcome = outcome.exits(2);
     let text = outcome.says(MAKE_ROOM).text();
     let places = [root_of(world).to_str().unwrap(), " ./", "cannot write ", "database"];
@@ -209,17 +200,5 @@ fn assert_nothing_is_lost(files: &Files, [before, after]: &[Files; 2]) {
         // On a full disk these two say what they have to by being there.
         let is_mark = bytes.is_empty() && (name.contains("/taint/") || name.contains("stopped"));
         assert!(is_mark || serde_json::from_slice::<Value>(bytes).is_ok(), "{name} is not whole");
-    }
-}
-
-/// Says where a sweep was when it failed.
-struct Note(String);
-
-impl Drop for Note {
-    #[expect(clippy::print_stderr, reason = "it explains a failed test")]
-    fn drop(&mut self) {
-        if std::thread::panicking() {
-            eprintln!("after {}", self.0);
-        }
     }
 }

@@ -3,15 +3,16 @@
 use serde_json::{Value, json};
 
 use super::faulty::{Fault, Typed};
+use super::snapshot::Snapshot;
 use super::sweep::Sweep;
 use crate::harness::{
     Era, Outcome, PACKAGE, Says, World, eventually, finish, refund, tool, tools_with,
 };
 
-const STATUS: &[&str] = &["status --offline --format json"];
+pub(super) const STATUS: &[&str] = &["status --offline --format json"];
 const MEMORY: &str = "@modelcontextprotocol/server-memory";
 
-fn world() -> World {
+pub(super) fn world() -> World {
     let mut world = World::new();
     world.set("VETGATE_KEYRING", "off");
     world
@@ -68,10 +69,14 @@ fn trusting_and_importing() {
 fn the_small_stores() {
     let world = world();
     Sweep::of("trust set acme untrusted", &["trust check acme/tool"]).run(&world);
+    world.write("theirs.json", &world.ok("trust export").stdout);
+    Sweep::of("trust unset acme --yes", &["trust check acme/tool"]).run(&world);
+    Sweep::of("trust import theirs.json", &["trust check acme/tool"]).run(&world);
     Sweep::of("stop", STATUS).run(&world);
     Sweep::of("resume --yes", STATUS).run(&world);
     let secret = Sweep::of("secret set mail", &[]);
     Sweep { typed: Typed { input: "a dummy value", ..secret.typed }, ..secret }.run(&world);
+    Sweep::of("secret remove mail", &[]).run(&world);
     let package = json!({ "ecosystem": "npm", "name": "some-package" });
     let affected = json!([{ "package": package, "versions": ["1.0.0"] }]);
     let record =
@@ -151,11 +156,15 @@ fn the_gateways_database() {
     let mut world = world();
     world.write(world.state.join("gateway.toml"), "[identity]\napi_keys = true");
     let keys = &["gateway key list --format json"];
-    Sweep { is_once: true, ..Sweep::of("gateway key issue nightly", keys) }.run(&world);
+    // A new database begins as an empty file under a random name.
+    let may_leave = &["/.tmp"];
+    Sweep { is_once: true, may_leave, ..Sweep::of("gateway key issue nightly", keys) }.run(&world);
     Sweep::of("gateway backup saved.jsonl", &[]).run(&world);
     world.set("VETGATE_DATABASE", "sqlite:restored.db");
-    world.ok("gateway migrate");
+    Sweep { may_leave, ..Sweep::of("gateway migrate", &[]) }.run(&world);
     Sweep::of("gateway restore saved.jsonl", keys).run(&world);
+    let id = world.ok(keys[0]).json()["keys"][0]["id"].take();
+    Sweep::of(&format!("gateway key remove {}", id.as_str().unwrap()), keys).run(&world);
 }
 
 const REFUNDS: &str = "[[rules]]\nserver = 'demo'\ntool = 'create_refund'\naction = 'allow'\n\
@@ -174,25 +183,30 @@ fn assert_no_call_is_unrecorded(world: &World, outcome: &Outcome) {
     }
 }
 
-#[test]
-fn a_gate_and_the_answers_to_it() {
-    let world = World::dangerous(REFUNDS);
-    let request = |id: &str, method: &str, params: Value| {
-        json!({ "jsonrpc": "2.0", "id": id, "method": method, "params": params }).to_string() + "\n"
-    };
-    let call =
-        |name, given| request(name, "tools/call", json!({ "name": name, "arguments": given }));
+/// What a client sends to make these calls. Each has its tool's name as its id.
+pub(super) fn calling(calls: &[(&str, Value)]) -> String {
+    let request = |id: &str, method: &str, params: Value| json!({ "jsonrpc": "2.0", "id": id, "method": method, "params": params });
     let client = json!({ "name": "test", "version": "1" });
     let hello =
         json!({ "protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client });
-    let input = [
+    let greeting = [
         request("hello", "initialize", hello),
-        json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }).to_string() + "\n",
-        call("create_refund", refund(1)),
-        call("read_file", json!({ "path": "notes.txt" })),
-        call("delete_note", json!({ "id": "1" })),
-    ]
-    .concat();
+        json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }),
+    ];
+    let calls = calls.iter().map(|(name, given)| {
+        request(name, "tools/call", json!({ "name": name, "arguments": given }))
+    });
+    greeting.into_iter().chain(calls).map(|it| it.to_string() + "\n").collect()
+}
+
+#[test]
+fn a_gate_and_the_answers_to_it() {
+    let world = World::dangerous(REFUNDS);
+    let input = calling(&[
+        ("create_refund", refund(1)),
+        ("read_file", json!({ "path": "notes.txt" })),
+        ("delete_note", json!({ "id": "1" })),
+    ]);
     let typed = Typed { line: "run demo", input: &input, spares: None };
     let judge = Some(assert_no_call_is_unrecorded as fn(&World, &Outcome));
     Sweep { typed, judge, may_leave: &["/pending/.", "/taint/"], ..Sweep::default() }.run(&world);
@@ -201,15 +215,23 @@ fn a_gate_and_the_answers_to_it() {
     let allowing = format!("pending allow {} --for 1h --yes", world.ticket());
     Sweep { includes: &[".grants.json"], ..Sweep::of(&allowing, &["grants --format json"]) }
         .run(&world);
-    Sweep::of("grants revoke --all", &["grants --format json"]).run(&world);
+    let grants = &["grants --format json"];
+    Sweep::of("grants revoke --all", grants).run(&world);
+    Sweep::of("pending deny --all", &["pending"]).run(&world);
+    Sweep::of("grants accept demo --yes", grants).run(&world);
+    Sweep { has_steps: true, ..Sweep::of("taint clear --yes", &["taint"]) }.run(&world);
 }
 
-/// Kills `line` at the first call that holds `words`.
-fn kill_at(world: &World, line: &str, words: &str) {
-    let (typed, start) = (Typed { line, ..Typed::default() }, super::snapshot::Snapshot::of(world));
+/// Runs `line` with `fault` at the first call that holds `words`.
+pub(super) fn strike_at(world: &World, line: &str, fault: Fault, words: &str) -> Outcome {
+    let (typed, start) = (Typed { line, ..Typed::default() }, Snapshot::of(world));
     let point = typed.run(world).1.into_iter().find(|it| it.call.contains(words)).unwrap();
     start.restore(world);
-    assert_eq!(typed.run_with(world, Fault::Kill, point.number).0.code, None);
+    typed.run_with(world, fault, point.number).0
+}
+
+pub(super) fn kill_at(world: &World, line: &str, words: &str) {
+    assert_eq!(strike_at(world, line, Fault::Kill, words).code, None);
 }
 
 #[test]

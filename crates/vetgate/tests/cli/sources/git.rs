@@ -96,6 +96,15 @@ fn a_moved_tag_changes_nothing_for_the_author_or_a_teammate() {
 }
 
 impl World {
+    /// Declares the fixture as `demo`, from a repository of its own, with no dependency.
+    pub(crate) fn add_from_git(&self) {
+        let repository = Repository::new(self);
+        let manifest = json!({ "name": "orchard", "version": "1.0.0", "bin": "server.js" });
+        let (manifest, server) = (manifest.to_string(), script(json!({})));
+        repository.commit(self, &[("package.json", &manifest), ("server.js", &server)]);
+        self.ok(&format!("add demo -- npx -y git+file://{}", repository.0.display()));
+    }
+
     fn stored_copy_of(&self, words: &str) -> PathBuf {
         let mut files = crate::harness::files_under(&self.state.join("store")).into_iter();
         let has = |path: &PathBuf| std::fs::read_to_string(path).is_ok_and(|it| it.contains(words));

@@ -24,11 +24,25 @@ fn sha256(bytes: &[u8]) -> String {
 
 impl World {
     /// Puts `script` first on this world's `PATH`.
-    fn stand_in(&mut self, name: &str, script: &str) -> PathBuf {
+    pub(crate) fn stand_in(&mut self, name: &str, script: &str) -> PathBuf {
         let path = self.write(self.home.join("bin").join(name), script);
         std::fs::set_permissions(&path, PermissionsExt::from_mode(0o755)).unwrap();
         self.set("PATH", format!("{}/bin:{}", self.home.display(), std::env::var("PATH").unwrap()));
         path
+    }
+
+    /// Declares the fixture as `demo`, from a bundle at a URL.
+    pub(crate) fn add_from_bundle(&mut self) {
+        let (archive, url) = (bundles::bundle("First."), &self.registry.url);
+        let line = format!("add demo --from {url}/orchard.mcpb#sha256={}", sha256(&archive));
+        self.registry.put("/orchard.mcpb", "application/zip", archive);
+        self.set("DEMO_API_KEY", "hunter2hunter2");
+        self.ok(&line);
+    }
+
+    /// Declares an image as `demo`. No engine can start it.
+    pub(crate) fn add_from_image(&self) {
+        self.ok(&format!("add demo -- docker run {}", oci::Image::saying("first").put_on(self)));
     }
 
     /// The arguments and variables that the fixture is started with through the gate.

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use crate::harness::{Outcome, World, edit, finish};
 use github::StandIn;
 
-const DAY: &str = "2030-01-01";
+pub(crate) const DAY: &str = "2030-01-01";
 const SERVER: &str = "pear-labs/pear-mcp";
 const EVIDENCE: &str = "evidence/pear-labs.md";
 const PROMOTE: &str = "promote pear-labs --server pear-labs/pear-mcp --organization 'Pear Labs' \
@@ -23,14 +23,14 @@ const BUNDLE: &str = "dist/acme.json";
 const ISSUES: &str = "/repos/acme/trust/issues";
 
 /// The team that keeps the list `acme`, which is the project folder and a git repository.
-struct Keeper {
-    world: World,
+pub(crate) struct Keeper {
+    pub world: World,
     github: StandIn,
     registry: StandIn,
 }
 
 impl Keeper {
-    fn new() -> Self {
+    pub(crate) fn new() -> Self {
         let (github, registry) = (StandIn::start(), StandIn::start());
         let mut keeper = Self { world: World::new(), github, registry };
         keeper.world.set("GITHUB_TOKEN", "stand-in-token");

@@ -1,0 +1,164 @@
+//! A running gateway that meets a fault at one write to its database, on either engine.
+
+use std::fs;
+
+use rustix::process::{Pid, Signal, kill_process};
+use vetgate_files::MAKE_ROOM;
+
+use super::faulty::{Fault, Trap};
+use super::office::{Office, Told};
+use super::snapshot::Snapshot;
+use super::spread::{faults_among, spread, try_each};
+use super::writes::world;
+use crate::gateway::Postgres;
+use crate::gateway::harness::Replica;
+use crate::harness::{Says, eventually};
+
+#[test]
+fn a_gateway_on_sqlite() {
+    let office = Office::open(world());
+    let world = &office.world;
+    // `writes` sweeps the making of a database.
+    world.ok("gateway migrate");
+    let (start, mut disturbed) = (Snapshot::of(world), 0);
+    let launch = |fault, at| {
+        let mut command = office.serve();
+        let trap = Trap::set(&mut command, &world.state, fault, at);
+        (trap, Replica::try_start(world, command))
+    };
+
+    let (trap, replica) = launch(Fault::Kill, 0);
+    let replica = replica.unwrap_or_else(|ended| panic!("{}", ended.text()));
+    let (mut told, points) = (office.round(&replica)(), trap.points());
+    assert!(told.is_everything());
+    office.check_after_restart(Some(replica), &mut told);
+
+    try_each("serve on SQLite", faults_among(&points, &[], Fault::Full), |(fault, point)| {
+        start.restore(world);
+        let (trap, replica) = launch(fault, point.number);
+        let replica = replica.map_err(|ended| match fault {
+            Fault::Kill => assert_eq!(ended.code, None, "{}", ended.text()),
+            _ => {
+                ended.exits(2).says(MAKE_ROOM);
+            }
+        });
+        let mut told = replica.as_ref().map_or_else(|()| Told::default(), |it| office.round(it)());
+        disturbed += usize::from(!told.is_everything());
+        drop(trap);
+        if let (Fault::Full, Ok(replica)) = (fault, &replica) {
+            office.check(replica, &mut told);
+        }
+        office.check_after_restart(replica.ok(), &mut told);
+    });
+    assert!(disturbed > 0, "no fault met the round");
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Blow {
+    GatewayKilled,
+    DatabaseKilled,
+    WritesRefused,
+}
+
+const TABLES: [&str; 5] = ["audit", "approvals", "shared", "quotas", "documents"];
+const TRAPPED: &str = "a write is trapped";
+
+/// Counts the rows that are written. From row `at` on they are refused as on a full disk, or else
+/// that one waits, uncommitted, until the trap is gone.
+fn trap_writes(database: &Postgres) {
+    let watch = |table| {
+        format!(
+            "CREATE TRIGGER meet AFTER INSERT OR UPDATE OR DELETE ON {table}
+             FOR EACH ROW EXECUTE FUNCTION meet();"
+        )
+    };
+    database.run(&format!(
+        "CREATE SEQUENCE writes; CREATE TABLE trap (at BIGINT, refuses BOOLEAN);
+         CREATE FUNCTION meet() RETURNS trigger LANGUAGE plpgsql AS $$
+         DECLARE number BIGINT := nextval('writes');
+         BEGIN
+             IF EXISTS (SELECT FROM trap WHERE refuses AND at <= number) THEN RAISE disk_full; END IF;
+             IF EXISTS (SELECT FROM trap WHERE at = number) THEN RAISE LOG '{TRAPPED}'; END IF;
+             WHILE EXISTS (SELECT FROM trap WHERE at = number) LOOP PERFORM pg_sleep(0.01); END LOOP;
+             RETURN NULL;
+         END $$; {}",
+        TABLES.map(watch).concat()
+    ));
+}
+
+/// The state and the parent of a process.
+fn standing_of(id: i32) -> Option<(String, i32)> {
+    let stat = fs::read_to_string(format!("/proc/{id}/stat")).ok()?;
+    let mut fields = stat.rsplit_once(") ")?.1.split(' ');
+    Some((fields.next()?.to_owned(), fields.next()?.parse().ok()?))
+}
+
+/// SIGKILL for the test's own server and its children, so that none of them writes another byte.
+fn kill(database: &Postgres) {
+    let pid_file = fs::read_to_string(database.pid_file()).unwrap();
+    let first: i32 = pid_file.lines().next().unwrap().parse().unwrap();
+    let send = |id, signal| kill_process(Pid::from_raw(id).unwrap(), signal).unwrap();
+    // While it is stopped, it neither starts a child nor frees a child's id for another process.
+    send(first, Signal::STOP);
+    eventually("it has stopped", || standing_of(first).is_some_and(|it| it.0 == "T"));
+    let all = fs::read_dir("/proc").unwrap().flatten();
+    let ids = all.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+    let children = ids.filter(|id| standing_of(*id).is_some_and(|it| it.1 == first));
+    let own = Vec::from_iter(children.chain([first]));
+    own.iter().for_each(|id| send(*id, Signal::KILL));
+    let has_ended = |id: &i32| standing_of(*id).is_none_or(|it| it.0 == "Z");
+    eventually("all have ended", || own.iter().all(has_ended));
+    // In a container nothing may reap it, and PostgreSQL takes a zombie for a running server.
+    fs::remove_file(database.pid_file()).unwrap();
+}
+
+#[test]
+fn a_gateway_on_postgresql() {
+    let (mut world, database) = (world(), Postgres::start());
+    world.set("VETGATE_DATABASE", database.url());
+    world.set("VETGATE_SECRET_KEY", "only for tests, and long enough for a key");
+    world.ok("gateway migrate");
+    trap_writes(&database);
+    let (office, mut disturbed) = (Office::open(world), 0);
+    let launch = |at: usize, refuses: bool| {
+        let emptied = TABLES.map(|table| format!("DELETE FROM {table};")).concat();
+        database.run(&format!(
+            "{emptied} SELECT setval('writes', 1, false); INSERT INTO trap VALUES ({at}, {refuses})"
+        ));
+        let started = Replica::try_start(&office.world, office.serve());
+        started.unwrap_or_else(|ended| panic!("{}", ended.text()))
+    };
+    let release = || database.run("DELETE FROM trap");
+
+    let replica = launch(0, false);
+    assert!(office.round(&replica)().is_everything());
+    let writes: usize = database.ask("SELECT last_value FROM writes").trim().parse().unwrap();
+    drop(replica);
+    release();
+
+    let numbers = spread(&Vec::from_iter(1..=writes));
+    let blows = [Blow::GatewayKilled, Blow::DatabaseKilled, Blow::WritesRefused].into_iter();
+    let faults = blows.flat_map(|blow| numbers.iter().map(move |at| (blow, *at)));
+    try_each("serve on PostgreSQL", faults.collect(), |(blow, at)| {
+        let trapped = || database.log().matches(&format!("LOG:  {TRAPPED}")).count();
+        let (before, mut replica) = (trapped(), launch(at, blow == Blow::WritesRefused));
+        let round = std::thread::spawn(office.round(&replica));
+        eventually("the round has ended or waits", || round.is_finished() || trapped() > before);
+        match blow {
+            Blow::GatewayKilled => replica.process.0.kill().unwrap(),
+            Blow::DatabaseKilled => {
+                kill(&database);
+                database.start_again();
+            }
+            Blow::WritesRefused => {}
+        }
+        release();
+        let mut told = round.join().unwrap();
+        disturbed += usize::from(!told.is_everything());
+        match blow {
+            Blow::GatewayKilled => office.check_after_restart(Some(replica), &mut told),
+            _ => office.check(&replica, &mut told),
+        }
+    });
+    assert!(disturbed > 0, "no fault met the round");
+}
