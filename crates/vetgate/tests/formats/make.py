@@ -6,85 +6,40 @@ The samples of a released generation are never made again. See docs/formats.md.
 
 import json
 import re
-import shlex
 import shutil
 import sqlite3
 import subprocess
 import sys
 import urllib.request
 from contextlib import closing
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from stand_in import StandIn
+from fetched import fetched
+from machine import (
+    HOME,
+    LIST,
+    LOOSE,
+    PROJECT,
+    ROOT,
+    SERVER,
+    SITE,
+    STATE,
+    approve,
+    call,
+    program,
+    run,
+    setting,
+    start,
+    write,
+)
+from services import keyring, postgres
 
-# The samples name this folder, and the tests put their own in its place.
-ROOT = Path("/tmp/vetgate-sample")
-HOME, PROJECT, LIST, LOOSE = (ROOT / name for name in ["home", "project", "list", "loose"])
-STATE = HOME / "vetgate"
-SERVER = (Path(__file__).parent / "server.js").read_text()
 META = "io.modelcontextprotocol/"
-SITE = StandIn(str(datetime.now(UTC).date()))
-ENVIRONMENT = {
-    "PATH": f"{ROOT}/bin:/usr/bin:/bin",
-    "HOME": str(HOME),
-    "USER": "operator",
-    "VETGATE_HOME": str(STATE),
-    "VETGATE_SYSTEM_DIR": str(ROOT / "system"),
-    "VETGATE_CLIENTS_ROOT": str(ROOT / "system"),
-    "VETGATE_AUTHOR": "reviewer@example.com",
-    "VETGATE_OSV": "off",
-    "VETGATE_MCP_REGISTRY": "off",
-    "VETGATE_KEYRING": "off",
-    "npm_config_registry": SITE.url,
-    "npm_config_update_notifier": "false",
-    "CLIENT_SECRET": "dummy-secret",
-}
+DUMMY_KEY = "only for samples, and long enough for a key"
 # Files that are only held or touched, a private key, and what is not in a format of vetgate's.
 LEFT_OUT = ["guards", "lock", "*.lock", "*.turn", "changed", "signing_key*"]
 LEFT_OUT += ["bin", "system", ".npm", ".git*", "data", "tree"]
-
-
-def start(line: str, cwd: Path = PROJECT, **variables: str) -> "subprocess.Popen[str]":
-    pipe, command = subprocess.PIPE, ["vetgate", *shlex.split(line)]
-    env = ENVIRONMENT | variables
-    return subprocess.Popen(command, cwd=cwd, env=env, stdin=pipe, stdout=pipe, text=True)
-
-
-def run(line: str, cwd: Path = PROJECT, given: str = "", status: int = 0) -> str:
-    process = start(line, cwd)
-    output = process.communicate(given)[0]
-    assert process.returncode == status, f"{line}: {process.returncode}\n{output}"
-    return output
-
-
-def write(path: Path, content: Any, mode: str = "w") -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open(mode) as file:
-        file.write(content if isinstance(content, str) else json.dumps(content, indent=2) + "\n")
-
-
-def approve(name: str, more: str = "") -> None:
-    sheet = json.loads(run(f"review {name} --format json --fail-on never {more}"))
-    for row in sheet["steps"]:
-        if row["grade"] == "OPEN":
-            run(f"grade {name} {row['step']} pass --evidence 'Checked for the sample.'")
-    run(f"approve {name} --yes")
-
-
-def call(name: str, calls: list[tuple[str, Any]], **variables: str) -> None:
-    gate = start(f"run {name}", **variables)
-    assert gate.stdin and gate.stdout
-    client = {"name": "sample", "version": "1"}
-    hello = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}
-    requests = [("tools/call", {"name": tool, "arguments": given}) for tool, given in calls]
-    for number, (method, params) in enumerate([("initialize", hello), *requests]):
-        message = {"jsonrpc": "2.0", "id": number, "method": method, "params": params}
-        print(json.dumps(message), file=gate.stdin, flush=True)
-        while json.loads(gate.stdout.readline()).get("id") != number:
-            pass
-    gate.communicate()
 
 
 def written_by_people() -> None:
@@ -138,17 +93,27 @@ def user() -> None:
     run(f"pending allow {first} --for 1h --yes")
     call("ledger", [("read_file", {})], SAMPLE_DRIFT="1")
     run("override ledger echo --risk-level high --reason 'It repeats anything.' --yes")
-    run("secret set notes-key", given="dummy-secret")
-    write(STATE / "vetgate.toml", f'\n[servers.site]\nurl = "{SITE.url}/mcp"\n', "a")
+
+
+def secrets(home: Path = HOME) -> None:
+    run("secret set notes-key", home, given="dummy-secret")
+    site = f'\n[servers.site]\nurl = "{SITE.url}/mcp"\n'
     client = 'oauth_client_id = "sample"\noauth_client_secret = "${CLIENT_SECRET}"\n'
-    write(STATE / "vetgate.toml", client, "a")
-    run("login site --client-credentials")
-
-
-def client() -> None:
+    write(home / "vetgate/vetgate.toml", site + client, "a")
+    run("login site --client-credentials", home)
     entry = {"command": "npx", "args": ["-y", "ledger-notes"], "env": {"API_KEY": "dummy-key-7Hq2"}}
-    write(HOME / ".cursor/mcp.json", {"mcpServers": {"wrapped": entry}})
-    run("protect --move-secrets --no-attach --yes", HOME)
+    write(home / ".cursor/mcp.json", {"mcpServers": {"wrapped": entry}})
+    run("protect --move-secrets --no-attach --yes", home)
+
+
+def sealed_secrets() -> None:
+    home = ROOT / "sealed"
+    home.mkdir()
+    with keyring() as items:
+        with setting(HOME=home, VETGATE_HOME=home / "vetgate", VETGATE_KEYRING="on"):
+            secrets(home)
+        write(home / "keyring-items.json", items())
+    shutil.rmtree(home / "vetgate/audit")
 
 
 def knowledge() -> None:
@@ -163,7 +128,7 @@ def knowledge() -> None:
 
 
 def trust() -> None:
-    subprocess.run(["git", "init", "--quiet", LIST], check=True, env=ENVIRONMENT)
+    program("git", "init", "--quiet", LIST)
     run("upkeep init acme --first-party Acme --owner acme", LIST)
     settings = (LIST / "list.toml").read_text()
     write(LIST / "list.toml", settings.replace("https://api.github.com", SITE.url))
@@ -175,10 +140,10 @@ def trust() -> None:
     run("trust set plum-labs untrusted --yes")
 
 
-def gateway() -> None:
+def use_gateway(key_file: Path) -> None:
     config = f"--config {STATE}/gateway.toml"
     key = run(f"gateway {config} key issue nightly --role admin --days 366").strip()
-    write(LOOSE / "api-key.txt", key + "\n")
+    write(key_file, key + "\n")
     replica = start(f"serve --listen 127.0.0.1:0 {config}")
     assert replica.stdout
     address = next(filter(None, (re.search(r"http://[\d.:]+", it) for it in replica.stdout)))[0]
@@ -206,18 +171,30 @@ def gateway() -> None:
     finally:
         replica.terminate()
         replica.wait()
-    run(f"gateway {config} backup ../loose/backup.jsonl")
+
+
+def gateway_on_postgres() -> None:
+    with postgres() as (url, dump):
+        with setting(VETGATE_DATABASE=url, VETGATE_SECRET_KEY=DUMMY_KEY):
+            use_gateway(ROOT / "postgres/api-key.txt")
+        write(ROOT / "postgres/gateway.sql", dump())
+
+
+def gateway_on_sqlite() -> None:
+    use_gateway(LOOSE / "api-key.txt")
+    run(f"gateway --config {STATE}/gateway.toml backup ../loose/backup.jsonl")
     # The last connection to close folds the write-ahead log into the file.
     with closing(sqlite3.connect(STATE / "gateway.db")) as database:
         database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
-def main(program: str, samples: str) -> None:
+def main(vetgate: str, samples: str) -> None:
     for folder in [ROOT, ROOT / "bin", ROOT / "system", HOME, PROJECT]:
         folder.mkdir()
     try:
-        shutil.copy(program, ROOT / "bin/vetgate")
-        for step in [written_by_people, project, user, client, knowledge, trust, gateway]:
+        shutil.copy(vetgate, ROOT / "bin/vetgate")
+        steps = [written_by_people, project, user, secrets, knowledge, trust]
+        for step in [*steps, gateway_on_postgres, gateway_on_sqlite, sealed_secrets, fetched]:
             step()
         run("stop --reason 'The sample is complete.'")
         proof = json.loads((STATE / "sandbox.json").read_text())

@@ -1,4 +1,4 @@
-"""One site on loopback: an npm registry, GitHub's API, an OAuth issuer and a model endpoint."""
+"""One site on loopback: package and image registries, GitHub's API, an issuer and a model."""
 
 import base64
 import gzip
@@ -11,6 +11,16 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
 
+def tarball(top: str, files: dict[str, str]) -> bytes:
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w") as tar:
+        for file, text in files.items():
+            member = tarfile.TarInfo(f"{top}/{file}")
+            member.size = len(text)
+            tar.addfile(member, io.BytesIO(text.encode()))
+    return gzip.compress(packed.getvalue(), mtime=0)
+
+
 class Handler(BaseHTTPRequestHandler):
     server: "StandIn"
 
@@ -20,12 +30,14 @@ class Handler(BaseHTTPRequestHandler):
         body = self.server.documents.get(path)
         self.send_response(401 if path == "/mcp" else 404 if body is None else 200)
         data = body if isinstance(body, bytes) else json.dumps(body).encode()
-        self.send_header("content-type", "application/json")
+        is_index = path.startswith("/simple/")
+        self.send_header("content-type", "text/html" if is_index else "application/json")
         self.send_header("content-length", str(len(data)))
         self.end_headers()
-        self.wfile.write(data)
+        if self.command != "HEAD":
+            self.wfile.write(data)
 
-    do_POST = do_GET
+    do_HEAD = do_POST = do_GET
 
     def log_message(self, *_: Any) -> None:
         pass
@@ -75,13 +87,7 @@ class StandIn(ThreadingHTTPServer):
             "package.json": json.dumps(manifest),
             "server.js": f"#!/usr/bin/env node\n{source}",
         }
-        packed = io.BytesIO()
-        with tarfile.open(fileobj=packed, mode="w") as tar:
-            for file, text in files.items():
-                member = tarfile.TarInfo(f"package/{file}")
-                member.size = len(text)
-                tar.addfile(member, io.BytesIO(text.encode()))
-        archive, path = gzip.compress(packed.getvalue(), mtime=0), f"/{name}/-/{name}-{version}.tgz"
+        archive, path = tarball("package", files), f"/{name}/-/{name}-{version}.tgz"
         integrity = "sha512-" + base64.b64encode(hashlib.sha512(archive).digest()).decode()
         manifest["dist"] = {"tarball": self.url + path, "integrity": integrity}
         self.documents[path] = archive

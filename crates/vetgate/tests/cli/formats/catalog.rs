@@ -40,17 +40,17 @@ const fn format(
 
 #[rustfmt::skip]
 pub(super) const FORMATS: &[Format] = &[
-    format("Config", "state CONFIG_VERSION", &["*/vetgate.toml", "home/vetgate/vetgate.toml"], Refused(&["status", "add new -- node new.js"])),
+    format("Config", "state CONFIG_VERSION", &["*/vetgate.toml", "home/vetgate/vetgate.toml", "fetched/project/vetgate.toml"], Refused(&["status", "add new -- node new.js"])),
     format("Gateway settings", "serve VERSION", &["home/vetgate/gateway.toml"], Refused(&["gateway --config ../home/vetgate/gateway.toml migrate"])),
     format("Policy", "", &["home/vetgate/policies/*"], Elsewhere),
-    format("Signers", "", &["home/vetgate/allowed_signers"], Elsewhere),
+    format("Signers", "", &["*/*/allowed_signers"], Elsewhere),
     format("Scan rules", "scan FORMAT_VERSION", &["project/.vetgate/scan-rules/*"], Refused(&["scan ../loose/tools.json"])),
     format("Scenario", "review VERSION", &["loose/scenario.json"], Refused(&["review notes --scenario ../loose/scenario.json"])),
     format("Trust overlay", "trust OVERLAY_VERSION", &["home/vetgate/trust.json"], Refused(&["trust check a/b", "trust set a untrusted"])),
-    format("Sheet", "model SHEET_VERSION", &["project/.vetgate/sheets/*.json", "home/vetgate/imports/sheets/*.json"], Refused(&["check orchard", "approve orchard --yes"])),
+    format("Sheet", "model SHEET_VERSION", &["project/.vetgate/sheets/*.json", "home/vetgate/imports/sheets/*.json", "fetched/project/.vetgate/sheets/*.json"], Refused(&["check orchard", "approve orchard --yes"])),
     format("Revocation", "state REVOCATION_VERSION", &["project/.vetgate/revocations/*.json"], Refused(&["check retired", "revoke retired --lift --yes"])),
-    format("Signature", "", &["*/*/*/*.sig", "home/vetgate/imports/sheets/*.sig", "list/dist/*.sig"], Elsewhere),
-    format("Lock", "source VERSION", &["home/vetgate/store/locks/*", "project/.vetgate/locks/*", "home/vetgate/imports/locks/*"], Refused(&["install ledger"])),
+    format("Signature", "", &["*/*/*/*.sig", "home/vetgate/imports/sheets/*.sig", "list/dist/*.sig", "fetched/project/.vetgate/sheets/*.sig"], Elsewhere),
+    format("Lock", "source VERSION", &["home/vetgate/store/locks/*", "project/.vetgate/locks/*", "home/vetgate/imports/locks/*", "fetched/project/.vetgate/locks/*"], Refused(&["install ledger"])),
     format("Import sources", "state SOURCES_VERSION", &["home/vetgate/imports/sources.json"], Refused(&["import ../loose/export.json"])),
     format("Export", "state EXPORT_VERSION", &["loose/export.json"], Refused(&["import ../loose/export.json"])),
     format("Attestation", "attest OWN_VERSION", &["loose/attestations/*.json"], Refused(&["attest verify ../loose/attestations/orchard-notes.json"])),
@@ -67,12 +67,12 @@ pub(super) const FORMATS: &[Format] = &[
     format("Denials", "state DENIALS_VERSION", &["home/vetgate/denials/*"], Elsewhere),
     format("Audit log", "state AUDIT_VERSION", &["home/vetgate/audit/*"], Refused(&["log", "log --verify"])),
     format("Retention", "state RETENTION_VERSION", &["home/vetgate/retention/*"], Elsewhere),
-    format("Wrapped entries", "state VERSION", &["home/vetgate/wrapped.json"], Refused(&["unprotect --yes"])),
-    format("Kept secret", "oauth VERSION", &["home/vetgate/secrets/*", "home/vetgate/keyring/*"], Refused(&["unprotect --yes"])),
-    format("Login", "oauth VERSION", &["home/vetgate/logins/*"], Refused(&["login --list", "logout site"])),
+    format("Wrapped entries", "state VERSION", &["home/vetgate/wrapped.json", "sealed/vetgate/wrapped.json"], Refused(&["unprotect --yes"])),
+    format("Kept secret", "oauth VERSION", &["home/vetgate/secrets/*", "home/vetgate/keyring/*", "sealed/vetgate/secrets/*", "sealed/vetgate/keyring/*"], Refused(&["unprotect --yes"])),
+    format("Login", "oauth VERSION", &["home/vetgate/logins/*", "sealed/vetgate/logins/*"], Refused(&["login --list", "logout site"])),
     format("Advisories", "advisory VERSION", &["home/vetgate/advisories/*"], Refused(&["advisories status"])),
     format("Install records", "source VERSION", &["home/vetgate/store/installed/*/*.json"], Refused(&["install orchard", "install orchard --repair"])),
-    format("Archive", "", &["home/vetgate/store/archives/*"], Elsewhere),
+    format("Archive", "", &["*/*/store/archives/*"], Elsewhere),
     format("Update check", "state UPDATES_VERSION", &["home/vetgate/updates/*"], Replaced("status ledger", "pinned")),
     format("Opinion", "augment VERSION", &["home/vetgate/opinions/*"], Elsewhere),
     format("Sandbox proof", "confine PROOF_VERSION", &["home/vetgate/sandbox.json"], Replaced("doctor notes", "starts in its sandbox")),
@@ -83,7 +83,7 @@ pub(super) const FORMATS: &[Format] = &[
     format("Facts", "upkeep VERSION", &["list/facts.json"], Refused(&["upkeep --dir ../list compose"])),
     format("List manifest", "trust MANIFEST_VERSION", &["list/trust.json", "home/vetgate/lists/*/trust.json"], Refused(&["upkeep --dir ../list compose"])),
     format("List bundle", "trust BUNDLE_VERSION", &["home/vetgate/lists/*/bundle.json", "list/dist/*.json"], Refused(&["trust evidence pear-labs", "trust update ../list/dist/acme.json --yes"])),
-    format("Database", "store SCHEMA_VERSION", &["home/vetgate/gateway.db"], Refused(&["gateway migrate"])),
+    format("Database", "store SCHEMA_VERSION", &["home/vetgate/gateway.db", "postgres/gateway.sql"], Refused(&["gateway migrate"])),
     format("Backup", "store SCHEMA_VERSION", &["loose/backup.jsonl"], Refused(&["gateway restore ../loose/backup.jsonl"])),
     format("Gateway key", "", &["home/vetgate/gateway.key"], Elsewhere),
 ];
@@ -92,8 +92,16 @@ pub(super) const FORMATS: &[Format] = &[
 const NOT_STORED: [&str; 4] =
     ["augment VERSION", "report VERSION", "scan BUILT_IN_VERSION", "serve VERSION"];
 /// Among the samples, and no format of vetgate's.
-const SETTING: [&str; 4] =
-    ["project/*/server.js", "home/.cursor/mcp.json", "loose/tools.json", "loose/api-key.txt"];
+const SETTING: [&str; 8] = [
+    "project/*/server.js",
+    "*/.cursor/mcp.json",
+    "loose/tools.json",
+    "*/api-key.txt",
+    "sealed/keyring-items.json",
+    "sealed/vetgate/vetgate.toml",
+    "fetched/project/*.mcpb",
+    "fetched/wheels/*",
+];
 
 /// The digits after the first `version` or `schema` key that has a number.
 pub(super) fn version_at(bytes: &[u8]) -> Option<Range<usize>> {

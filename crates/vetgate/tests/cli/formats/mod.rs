@@ -2,9 +2,11 @@
 
 mod catalog;
 mod edited;
+mod fetched;
 mod gateway;
 mod later;
 mod project;
+mod sealed;
 mod user;
 
 use std::fs;
@@ -49,7 +51,7 @@ fn read_json(path: &Path) -> Value {
 struct Restored {
     world: World,
     samples: PathBuf,
-    /// It holds `home`, `project`, `list` and `loose`.
+    /// It holds `home`, `project` and the samples' other folders.
     root: PathBuf,
 }
 
@@ -87,7 +89,8 @@ impl Restored {
                 text.replace(&format!("{MADE_IN}/{name}"), self.root.join(name).to_str().unwrap())
             };
             let text = String::from_utf8(bytes).unwrap();
-            bytes = ["home", "project", "loose"].into_iter().fold(text, moved).into_bytes();
+            bytes =
+                ["home", "project", "loose", "sealed"].into_iter().fold(text, moved).into_bytes();
         }
         fs::write(&copy, bytes).unwrap();
         copy
