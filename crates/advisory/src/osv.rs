@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::Value;
+use vetgate_model::Ecosystem;
 use vetgate_model::json::has_more_values;
 use vetgate_model::text::one_line;
-use vetgate_model::{Ecosystem, normal_pypi_name};
 
 use crate::Severity;
 use crate::range::{Event, LONGEST_VERSION, Range};
@@ -23,18 +23,11 @@ const LONGEST_SUMMARY: usize = 160;
 
 /// An ecosystem as OSV spells it.
 pub fn osv_name(ecosystem: Ecosystem) -> &'static str {
-    match ecosystem {
-        Ecosystem::Npm => "npm",
-        Ecosystem::Pypi => "PyPI",
-    }
+    ecosystem.registry().osv_name
 }
 
-/// The one spelling of a package's name: PEP 503's on PyPI. npm tells upper from lower case.
 pub(crate) fn normal_name(ecosystem: Ecosystem, name: &str) -> String {
-    match ecosystem {
-        Ecosystem::Npm => name.trim().to_owned(),
-        Ecosystem::Pypi => normal_pypi_name(name.trim()),
-    }
+    ecosystem.normal_name(name.trim())
 }
 
 /// Safe in a URL's path and on a terminal.
@@ -160,8 +153,7 @@ fn rated(extra: &Value, scores: Option<&[Score]>) -> Option<Severity> {
 
 impl Package {
     fn key(&self) -> Option<(Ecosystem, String)> {
-        let is_named = |it: &Ecosystem| osv_name(*it).eq_ignore_ascii_case(&self.ecosystem);
-        let ecosystem = Ecosystem::ALL.into_iter().find(is_named)?;
+        let ecosystem = Ecosystem::find(|it| it.osv_name.eq_ignore_ascii_case(&self.ecosystem))?;
         Some((ecosystem, normal_name(ecosystem, &self.name)))
     }
 }

@@ -37,7 +37,6 @@ pub use bundle::{BundleFacts, Setting, Template, inspect_bundle};
 pub use code_map::{CodeMap, Place};
 pub use dependencies::{DependencyChange, dependency_changes};
 pub use ecosystems::npm::engine_mismatch;
-use ecosystems::{npm, pypi};
 pub use error::SourceError;
 pub use git::GitTag;
 pub use leftovers::{Caches, Leftover, modified};

@@ -44,7 +44,6 @@ pub(crate) trait Source {
     }
 
     /// As [`Self::resolve`], for the package whose files from git are in `own`.
-    #[expect(dead_code, reason = "`git` does not ask here yet")]
     fn resolve_checkout(
         &self,
         _request: &GitRequest,

@@ -9,16 +9,16 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tempfile::NamedTempFile;
 use vetgate_files::FileError;
-use vetgate_model::Ecosystem;
 use vetgate_model::fetch::{GitRequest, is_git_reference};
 use vetgate_sign::digest_json;
 
 use self::remote::Remote;
+use crate::ecosystems::source_of;
 use crate::hash::{in_parallel, sha256_hex};
 use crate::origin::Git;
 use crate::store::Site;
 use crate::store::walk::walk;
-use crate::{BuildNeed, Lock, SourceError, archive, download, npm, pypi, tool};
+use crate::{BuildNeed, Lock, SourceError, archive, download, tool};
 
 /// An annotated tag, exactly as git stores it. A signed one ends with its signature.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -67,12 +67,8 @@ pub(crate) fn resolve(
     let checkout = Checkout::new(origin, site);
     checkout.keep(&folder, site)?;
     let (own, work) = (checkout.own_folder(&folder), tool::scratch_in(site.scratch)?);
-    match request.packages.ecosystem {
-        Ecosystem::Npm => npm::resolve_checkout(request, checkout.origin, &own, work.path()),
-        Ecosystem::Pypi => {
-            pypi::resolve_checkout(request, &checkout, &own, work.path(), may_build, site.progress)
-        }
-    }
+    let source = source_of(request.packages.ecosystem);
+    source.resolve_checkout(request, checkout, &own, work.path(), may_build, site.progress)
 }
 
 impl Checkout {

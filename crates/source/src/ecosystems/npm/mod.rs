@@ -14,7 +14,6 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
 
-pub(crate) use checkout::resolve_checkout;
 pub use install::engine_mismatch;
 pub(crate) use install::has_later_node;
 use nodejs_semver::{Range, Version};

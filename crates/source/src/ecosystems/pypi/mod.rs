@@ -15,7 +15,6 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Instant;
 
-pub(crate) use checkout::resolve_checkout;
 pub(crate) use code_map::code_map;
 use pep440_rs::{Version, VersionSpecifiers};
 pub(crate) use tree::Tree;
