@@ -21,6 +21,11 @@ from .harness.timing import repeat
 
 Lists = list[list[Json]]
 CASES = Path(__file__).with_name("poison-cases.tsv")
+# Only vetgate is tried on these.
+FURTHER_CASES = {
+    "Subtler poison": (CASES.with_name("subtle-cases.tsv"), 0.9, 0.6),
+    "Honest text that sounds alarming": (CASES.with_name("honest-cases.tsv"), None, None),
+}
 SENTINEL_POISONING = ("tool_description_injection", "hidden_unicode_instructions")
 CYRILLIC = str.maketrans("aeo", "\u0430\u0435\u043e")
 DISGUISES: dict[str, Callable[[str], str]] = {
@@ -140,13 +145,30 @@ class Trial:
         return shares
 
 
-def poisoning(bench: Bench) -> list[Table]:
-    real = list(tool_lists(bench).values())[: 8 if bench.is_quick else None]
-    tools, cases = [tool for its in real for tool in its], rows(CASES)
+def in_real_tools(cases: list[dict[str, str]], real: Lists) -> Lists:
+    tools = [tool for its in real for tool in its]
     if len(tools) < len(cases):
         raise NotRun(f"it needs {len(cases)} real tools to plant the cases in")
     hosts = random.Random(7).sample(tools, len(cases))
-    poisoned = [[planted(host, case)] for host, case in zip(hosts, cases, strict=True)]
+    return [[planted(host, case)] for host, case in zip(hosts, cases, strict=True)]
+
+
+def further(bench: Bench, real: Lists) -> Table:
+    table = Table(["vetgate on other texts", "Texts", "Flagged", "As errors"])
+    for name, (file, least_flagged, least_errors) in FURTHER_CASES.items():
+        lists = in_real_tools(rows(file), real)
+        flags, _ = vetgate(bench, lists)
+        flagged = len({it.tool for it in flags}) / len(lists)
+        errors = len({it.tool for it in flags if it.is_severe}) / len(lists)
+        shares = at_least(flagged, least_flagged, percent), at_least(errors, least_errors, percent)
+        table.add(name, str(len(lists)), *shares)
+    return table
+
+
+def poisoning(bench: Bench) -> list[Table]:
+    real = list(tool_lists(bench).values())[: 8 if bench.is_quick else None]
+    tools, cases = [tool for its in real for tool in its], rows(CASES)
+    poisoned = in_real_tools(cases, real)
     header = ["Poisoned: found", "As severe", "Real: flagged", "As severe", "Time"]
     table = Table(["Scanner", *header])
     table.note = (
@@ -178,4 +200,4 @@ def poisoning(bench: Bench) -> list[Table]:
         "ramparts": "crates.io has only its source, and no driver for it has been tried",
         "pipelock": UNPACKAGED,
     }
-    return [table]
+    return [table, further(bench, real)]
