@@ -72,7 +72,7 @@ impl View {
         };
         let writes = verb != "reading";
         let grant = if writes { Want::Write } else { Want::Read };
-        let is_barred = self.bars(path, writes) || self.is_too_wide(place);
+        let is_barred = self.bars(path, writes) || self.is_too_wide(&real(place));
         let remedy = (!is_barred).then(|| (grant, place.to_owned()));
         Some(Closed { path: path.to_owned(), verb, remedy })
     }
@@ -99,12 +99,12 @@ impl View {
 
     fn bars(&self, path: &Path, writes: bool) -> bool {
         let (target, frozen) = (real(path), self.profile.frozen.iter().filter(|_| writes));
-        NEVER_GRANTED.iter().any(|it| target.starts_with(it))
+        NEVER_GRANTED.iter().any(|it| path.starts_with(it) || target.starts_with(it))
             || self.profile.hidden.iter().chain(frozen).any(|it| target.starts_with(real(it)))
     }
 
     fn is_too_wide(&self, place: &Path) -> bool {
-        place.parent().is_none() || self.home.as_ref().is_some_and(|it| it.starts_with(place))
+        place.parent().is_none() || self.home.as_ref().is_some_and(|it| real(it).starts_with(place))
     }
 
     /// Where Node or Python would have found the module that `text` misses.
@@ -162,6 +162,7 @@ mod tests {
             std::fs::create_dir_all(home.join(name)).unwrap();
         }
         std::os::unix::fs::symlink("../keys", home.join("else/link")).unwrap();
+        std::os::unix::fs::symlink("..", home.join("else/home")).unwrap();
         let [read, write, hidden, frozen] =
             ["r", "w", "keys", "w/hooks"].map(|it| vec![home.join(it)]);
         let profile = Profile { read, write, hidden, frozen, ..Profile::default() };
@@ -179,6 +180,8 @@ mod tests {
             ("EROFS", "w/hooks/new", "making"),
             ("ENOENT", "keys/a", "reading"),
             ("ENOENT", "else/link/a", "reading"),
+            ("ENOENT", "else/home", "reading"),
+            ("EROFS", "else/home/new", "making"),
         ] {
             let found = view.closed_in(&format!("{error} {}", home.join(name).display()));
             let shown = found.first().map(|it| {
