@@ -9,6 +9,7 @@ use vetgate_net::{Address, NetError, Request};
 use super::span::Sampler;
 
 const USUAL_TIMEOUT: Duration = Duration::from_secs(10);
+const BAD_HEADERS: &str = "OTEL_EXPORTER_OTLP_HEADERS must be KEY=VALUE,…";
 
 pub(super) struct OtelSettings {
     address: Address,
@@ -52,13 +53,16 @@ impl OtelSettings {
             address: url
                 .parse()
                 .map_err(|why: NetError| format!("the collector's endpoint is wrong: {why}"))?,
-            headers: pairs(exporter("HEADERS"))
-                .ok_or("OTEL_EXPORTER_OTLP_HEADERS must be KEY=VALUE,…")?,
+            headers: pairs(exporter("HEADERS")).ok_or(BAD_HEADERS)?,
             timeout: millis.map_or(USUAL_TIMEOUT, Duration::from_millis),
             resource,
             sampler: sampler(&word("TRACES_SAMPLER"), otel("TRACES_SAMPLER_ARG"))?,
         };
-        settings.request().map_err(|why| why.to_string())?;
+        settings.request().map_err(|why| match why {
+            // With `NAME: VALUE=`, the secret has become part of the name.
+            NetError::BadHeader { .. } => BAD_HEADERS.to_owned(),
+            other => other.to_string(),
+        })?;
         Ok(Some(settings))
     }
 
