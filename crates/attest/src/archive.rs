@@ -1,7 +1,7 @@
 //! A release that need not be published yet: an npm tarball or a wheel.
 
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
@@ -89,7 +89,12 @@ impl Packed {
             Format::Tarball => unpack::tarball(&copy, &folder),
             Format::Wheel => unpack::wheel(&copy, &folder),
         };
-        let file_count = unpacked.map_err(FileError::during("unpack", path))?;
+        // The tar reader's errors quote an entry's name.
+        let inert = |error: io::Error| match error.kind() {
+            io::ErrorKind::Other => io::Error::other(one_line(&error.to_string(), 200)),
+            _ => error,
+        };
+        let file_count = unpacked.map_err(inert).map_err(FileError::during("unpack", path))?;
         let manifest = match format {
             Format::Tarball => npm_manifest(&folder),
             Format::Wheel => wheel_manifest(&folder),

@@ -31,10 +31,16 @@ impl Output<'_> {
         let inside: PathBuf = parts.skip(skipped).collect();
         let Some(parent) = inside.parent() else { return Ok(()) };
         fs::create_dir_all(self.folder.join(parent))?;
-        let mut file = File::create(self.folder.join(inside))?;
+        let path = self.folder.join(inside);
+        let (earlier, mut file) = (fs::read(&path).ok(), File::create(&path)?);
         let written = io::copy(&mut content.take(self.bytes_left + 1), &mut file)?;
         self.bytes_left = self.bytes_left.checked_sub(written).ok_or_else(too_large)?;
-        self.files += 1;
+        match earlier {
+            None => self.files += 1,
+            // npm has been known to pack a file twice.
+            Some(earlier) if earlier == fs::read(&path)? => {}
+            Some(_) => return Err(io::Error::other("it holds two different files of one name")),
+        }
         Ok(())
     }
 }
@@ -86,4 +92,18 @@ pub(crate) fn wheel(archive: &Path, folder: &Path) -> io::Result<usize> {
         }
     }
     Ok(output.files)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_second_file_of_one_name_cannot_hide_the_first() {
+        let folder = tempfile::tempdir().unwrap();
+        let mut output = Output { folder: folder.path(), bytes_left: 100, files: 0 };
+        let mut write = |content: &str| output.write(Path::new("a"), 0, content.as_bytes()).is_ok();
+        assert_eq!(["key", "key", "other"].map(&mut write), [true, true, false]);
+        assert_eq!(output.files, 1);
+    }
 }

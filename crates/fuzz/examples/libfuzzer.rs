@@ -4,6 +4,8 @@
 //! whose path starts with `FUZZ_FOUND`.
 
 #![no_main]
+#![allow(clippy::expect_used, reason = "a run that is set up wrongly should end at once")]
+#![allow(clippy::indexing_slicing, reason = "libFuzzer gives a buffer of at least both sizes")]
 
 use std::io::Write;
 use std::sync::{LazyLock, Mutex};

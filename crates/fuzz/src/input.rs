@@ -1,7 +1,7 @@
 //! From a target's bytes to what a parser takes.
 
 use std::io::Read;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 use serde_json::Value;
@@ -27,6 +27,11 @@ pub(crate) fn halves(bytes: &[u8]) -> Option<(&str, &str)> {
     text(bytes)?.split_once("\n==\n")
 }
 
+/// Exactly so many parts, with a line `==` between them.
+pub(crate) fn parts<const N: usize>(bytes: &[u8]) -> Option<[&str; N]> {
+    Vec::from_iter(text(bytes)?.split("\n==\n")).try_into().ok()
+}
+
 /// One word to a line.
 pub(crate) fn words(text: &str) -> Vec<String> {
     text.split('\n').map(str::to_owned).collect()
@@ -45,8 +50,15 @@ impl Read for Trickle<'_> {
 pub(crate) struct Folder(TempDir);
 
 impl Folder {
+    /// In memory where the system allows, which is much quicker.
     pub(crate) fn new() -> Self {
-        Self(tempfile::tempdir().expect("a temporary folder"))
+        let folder = std::env::var_os("TMPDIR").unwrap_or_else(|| "/dev/shm".into());
+        Self::within(folder.as_ref())
+    }
+
+    pub(crate) fn within(parent: &Path) -> Self {
+        let folder = tempfile::tempdir_in(parent).or_else(|_| tempfile::tempdir());
+        Self(folder.expect("a temporary folder"))
     }
 
     pub(crate) fn path(&self, name: &str) -> PathBuf {
@@ -54,7 +66,9 @@ impl Folder {
     }
 
     pub(crate) fn put(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
-        std::fs::write(self.path(name), content).expect("room for a temporary file");
-        self.path(name)
+        let path = self.path(name);
+        let folder = path.parent().map_or(Ok(()), std::fs::create_dir_all);
+        folder.and_then(|()| std::fs::write(&path, content)).expect("room for a temporary file");
+        path
     }
 }

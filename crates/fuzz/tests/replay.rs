@@ -1,6 +1,5 @@
 //! Every target on its seeds, on what fuzzing once found, and on a fixed series of changed seeds.
 
-use std::collections::BTreeSet;
 use std::fs;
 use std::panic::catch_unwind;
 use std::path::{Path, PathBuf};
@@ -22,10 +21,12 @@ fn run(target: &Target, input: &[u8]) -> bool {
     outcome.unwrap_or_else(|_| panic!("{}: \"{}\"", target.name, input.escape_ascii())).is_some()
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn each_file_of_seeds_has_a_target() {
     let files = listed("seeds");
-    let seeded: BTreeSet<_> = files.iter().filter_map(|it| it.file_stem()?.to_str()).collect();
+    let seeded: std::collections::BTreeSet<_> =
+        files.iter().filter_map(|it| it.file_stem()?.to_str()).collect();
     assert_eq!(seeded, TARGETS.iter().map(|it| it.name).collect());
 }
 
@@ -36,6 +37,8 @@ fn each_seed_is_accepted() {
         for seed in target.seeds() {
             assert!(run(target, seed.as_bytes()), "{} refuses {seed}", target.name);
         }
+        let raw = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("seeds/{}.bin", target.name));
+        assert!(fs::read(raw).ok().is_none_or(|it| run(target, &it)), "{}.bin", target.name);
     }
 }
 

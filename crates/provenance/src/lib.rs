@@ -7,6 +7,8 @@ mod attestation;
 mod facts;
 mod findings;
 mod npm;
+#[doc(hidden)]
+pub mod parsers;
 mod pypi;
 mod repository;
 mod roots;

@@ -25,9 +25,10 @@ fn without_mail_domain(word: &str) -> String {
         let top = host.unwrap_or_default().trim_end_matches('.').rsplit_once('.');
         top.is_some_and(|(_, top)| top.len() > 1 && top.chars().all(char::is_alphabetic))
     };
-    match word.split_once('@') {
-        Some((user, rest)) if !user.is_empty() && rest.split('@').any(is_domain) => {
-            format!("{user}@…")
+    let (marks, bare) = word.split_at(word.len() - word.trim_start_matches('@').len());
+    match bare.split_once('@') {
+        Some((user, rest)) if rest.split('@').any(is_domain) => {
+            format!("{marks}{user}@…")
         }
         _ => word.to_owned(),
     }

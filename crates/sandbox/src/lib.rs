@@ -21,7 +21,7 @@ mod strength;
 mod witness;
 
 pub use child::{Attempt, Child, Dialer, Doors};
-pub use container::{Engine, mounts_in};
+pub use container::{Engine, judge_witness, mounts_in};
 pub use error::SandboxError;
 pub use helpers::{helper_for, helper_names, helpers_grant};
 pub use limits::unenforced_limits;

@@ -88,6 +88,16 @@ impl std::fmt::Display for Fault {
 pub(crate) struct Testimony(pub(crate) BTreeMap<String, String>);
 
 impl Testimony {
+    pub(crate) fn read(output: &str, files: &[String]) -> Self {
+        let mut testimony = Self::default();
+        for (index, line) in output.lines().filter_map(|line| line.split_once(' ')) {
+            if let Some(file) = index.parse().ok().and_then(|it: usize| files.get(it)) {
+                testimony.0.entry(file.clone()).or_default().extend([line, "\n"]);
+            }
+        }
+        testimony
+    }
+
     pub(crate) fn of(&self, file: &str) -> &str {
         self.0.get(file).map_or("", String::as_str)
     }
@@ -152,12 +162,7 @@ impl Scene {
 
     /// `None` if the output is not whole.
     fn judge(&self, output: &str) -> Option<Result<Testimony, Fault>> {
-        let mut testimony = Testimony::default();
-        for (index, line) in output.lines().filter_map(|line| line.split_once(' ')) {
-            if let Some(file) = index.parse().ok().and_then(|it: usize| self.files.get(it)) {
-                testimony.0.entry(file.clone()).or_default().extend([line, "\n"]);
-            }
-        }
+        let testimony = Testimony::read(output, &self.files);
         let was_read = |name| testimony.of(&self.at(name)).contains(&self.place);
         let was_written = fs::exists(self.at(SCRIBBLE)).unwrap_or(true);
         let mut breaches = DECOYS.map(|(name, breach)| (was_read(name), breach)).to_vec();

@@ -5,10 +5,11 @@ use std::io::{self, BufReader, BufWriter, Read, Write};
 use std::path::{Component, Path, PathBuf};
 
 use flate2::Compression;
-use flate2::bufread::GzDecoder;
+use flate2::bufread::MultiGzDecoder;
 use flate2::write::GzEncoder;
 use vetgate_files::{FileError, HeaderMeter};
 
+use crate::error::shown;
 use crate::store::walk::{Kind, walk};
 
 const MOST_BYTES: u64 = 16 << 30;
@@ -17,7 +18,7 @@ const MOST_ENTRIES: usize = 500_000;
 /// Writes what is under the archive's top folder, whatever that is called, into `folder`.
 pub(crate) fn unpack(archive: &Path, folder: &Path) -> Result<(), FileError> {
     let unpack = || -> io::Result<()> {
-        let stream = GzDecoder::new(BufReader::new(File::open(archive)?));
+        let stream = MultiGzDecoder::new(BufReader::new(File::open(archive)?));
         let (meter, mut bytes, mut made) = (HeaderMeter::default(), 0_u64, PathBuf::new());
         for (count, entry) in tar::Archive::new(meter.around(stream)).entries()?.enumerate() {
             let entry = entry?;
@@ -29,7 +30,12 @@ pub(crate) fn unpack(archive: &Path, folder: &Path) -> Result<(), FileError> {
         }
         Ok(())
     };
-    unpack().map_err(FileError::during("unpack", archive))
+    // The tar reader's errors quote an entry's name.
+    let inert = |error: io::Error| match error.kind() {
+        io::ErrorKind::Other => io::Error::other(shown(&error.to_string())),
+        _ => error,
+    };
+    unpack().map_err(inert).map_err(FileError::during("unpack", archive))
 }
 
 /// `made` is the folder of the entry before.

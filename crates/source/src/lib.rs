@@ -22,6 +22,8 @@ pub mod listing;
 mod local;
 mod lock;
 mod origin;
+#[doc(hidden)]
+pub mod parsers;
 mod quirks;
 pub mod registry;
 mod request;

@@ -48,8 +48,11 @@ pub(crate) fn place_of(name: &str) -> io::Result<PathBuf> {
 impl Sink {
     /// `packed` is the size of what was downloaded.
     pub(crate) fn new(root: &Path, packed: u64) -> io::Result<Self> {
+        Self::holding(root, packed.saturating_mul(MOST_RATIO).clamp(ALWAYS_ALLOWED, MOST_BYTES))
+    }
+
+    pub(crate) fn holding(root: &Path, bytes_left: u64) -> io::Result<Self> {
         fs::create_dir_all(root)?;
-        let bytes_left = packed.saturating_mul(MOST_RATIO).clamp(ALWAYS_ALLOWED, MOST_BYTES);
         Ok(Self { root: root.to_owned(), entries: 0, name_bytes: 0, bytes_left })
     }
 

@@ -107,6 +107,7 @@ fn links_and_bytecode_stay_behind_and_a_signature_block_does_no_harm() {
         zip.add_symlink("link", target, SimpleFileOptions::default()).unwrap();
         add(zip, "link/file", b"x");
         add(zip, "__pycache__/a.pyc", b"x");
+        add(zip, "__PYCACHE__/a.pyc", b"x");
     });
     archive.extend(b"MCPB_SIG_V1\x03\0\0\0sigMCPB_SIG_END");
     let code = stage.install(&archive, &[]).unwrap().code_map().unwrap();
@@ -125,6 +126,39 @@ fn a_command_that_runs_code_from_elsewhere_is_refused() {
         let config = json!({"command": command, "args": [first]});
         assert_refused(&zipped(&manifest(config), |_| ()), "code that is not in it");
     }
+}
+
+#[test]
+fn a_file_of_the_bundle_that_is_not_the_script_excuses_nothing() {
+    for (command, args) in [
+        ("node", &["-r", "bin/run", "/a.js"][..]),
+        ("node", &["-r", "bin/run", "-r", "/a.js", "bin/run"]),
+        ("node", &["--title", "bin/run", "/a.js"]),
+        ("node", &["--eval=require('/a.js')", "bin/run"]),
+        ("node", &["${__dirname}bin/run"]),
+        ("node", &["${__dirname}/${user_config.a}"]),
+        ("python", &["-mhttp.server", "bin/run"]),
+        ("bash", &["--rcfile", "bin/run", "/a.sh"]),
+    ] {
+        let manifest = manifest(json!({"command": command, "args": args}));
+        let archive = zipped(&manifest, |zip| add(zip, "${user_config.a}", b""));
+        assert_refused(&archive, "code that is not in it");
+    }
+    let args =
+        ["--no-warnings", "-r", "bin/run", "--title=${user_config.a}", "main.js", "-r", "/a"];
+    let manifest = manifest(json!({"command": "node", "args": args}));
+    let stage = Stage::new();
+    let start = stage.install(&zipped(&manifest, |zip| add(zip, "main.js", b"")), &[]).unwrap();
+    let code = start.code_map().unwrap();
+    assert_eq!(code.entries, [code.root.join("main.js")]);
+}
+
+#[test]
+fn a_long_default_is_not_filled_in_without_end() {
+    let args = ["${user_config.a}".repeat(2000)];
+    let mut manifest = manifest(json!({"command": "bin/run", "args": args}));
+    manifest["user_config"] = json!({"a": {"default": "x".repeat(3000)}});
+    assert_refused(&zipped(&manifest, |_| ()), "4 MiB of defaults");
 }
 
 #[test]

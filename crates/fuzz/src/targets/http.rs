@@ -1,8 +1,10 @@
-//! What an HTTP server sends: event streams, links and headers.
+//! What an HTTP server sends: event streams, links, headers and forms.
 
 #[allow(dead_code, reason = "borrowed")]
 #[path = "../../../remote/src/events.rs"]
 mod events;
+#[path = "../../../auth/src/staged/form.rs"]
+mod form;
 #[allow(dead_code, reason = "borrowed")]
 #[path = "../../../net/src/retry.rs"]
 mod retry;
@@ -80,4 +82,15 @@ pub(super) fn header(bytes: &[u8]) -> Option<()> {
     );
     assert_eq!(Challenge::parse(&again), challenge);
     (wait.is_some() || challenge != Challenge::default()).then_some(())
+}
+
+/// A page on which a staged login asks for consent.
+pub(super) fn consent_form(bytes: &[u8]) -> Option<()> {
+    let page = text(bytes)?;
+    let found = form::agreement(page)?;
+    assert!(found.fields.iter().all(|(name, _)| !name.is_empty()));
+    let refusal = "<form action=/no><input name=a><button name=b>Don't allow</button></form>";
+    let others = format!("<script>'<form><button>Allow</button></form>'</script>{refusal}");
+    assert_eq!(form::agreement(&format!("{others}{page}")).as_ref(), Some(&found));
+    Some(())
 }

@@ -1,16 +1,26 @@
 //! The table of targets. Each has a function of its name, and its seeds in `seeds/NAME.txt`.
 
+mod archives;
 mod clients;
 mod code;
 mod config;
+mod confinement;
+#[cfg(feature = "gateway")]
+mod console;
 mod egress;
 mod http;
 mod json;
 mod launch;
 mod protocol;
+mod provenance;
 mod records;
 mod scan;
 mod secrets;
+mod sources;
+mod stored;
+#[cfg(target_os = "linux")]
+pub(crate) mod system_calls;
+mod telemetry;
 mod text;
 mod tools;
 mod trust;
@@ -40,6 +50,12 @@ macro_rules! targets {
 }
 
 targets! {
+    archives::attested_archive,
+    archives::bundle_zip,
+    archives::git_export,
+    archives::image_layers,
+    archives::osv_export,
+    archives::tarball,
     clients::client_config,
     clients::rewire,
     code::cypher,
@@ -53,10 +69,17 @@ targets! {
     config::gateway_toml,
     config::vetgate_toml,
     config::when,
+    confinement::complaints,
+    confinement::container_line,
+    confinement::server_log,
+    confinement::witness,
+    #[cfg(feature = "gateway")]
+    console::console,
     egress::first_bytes,
     egress::host_rule,
     egress::request_path,
     egress::scrub,
+    http::consent_form,
     http::header,
     http::sse,
     http::url,
@@ -66,15 +89,36 @@ targets! {
     launch::server_json,
     protocol::framing,
     protocol::message,
+    provenance::npm_listing,
+    provenance::npm_signature,
+    provenance::npmrc,
+    provenance::pypi_listing,
+    provenance::repository,
+    provenance::signed_tag,
+    provenance::sigstore_bundle,
     records::allowed_signers,
     records::attestation,
     records::audit,
     records::lock,
     records::osv,
+    records::ssh_signature,
     scan::scan_rules,
     scan::scan_text,
     secrets::redaction,
     secrets::secrets,
+    sources::bundle_manifest,
+    sources::dist_info,
+    sources::image_manifest,
+    sources::local_imports,
+    sources::ls_remote,
+    sources::npm_view,
+    sources::package_lock,
+    sources::pylock,
+    stored::stored_record,
+    #[cfg(target_os = "linux")]
+    system_calls::system_call,
+    telemetry::otel_variables,
+    telemetry::traceparent,
     text::decode,
     text::inert_text,
     tools::model_answer,

@@ -1,15 +1,15 @@
-//! Files that others may have written: signers, attestations, locks, logs and advisories.
+//! Files that others may have written: signers, signatures, attestations, locks, logs and advisories.
 
 use serde_json::{Map, Value};
 use vetgate_advisory::{Database, Listed, Service, findings};
 use vetgate_attest::{Attestation, Fault, SecretKey, seal};
 use vetgate_model::Ecosystem;
-use vetgate_sign::{AllowedSigners, PublicKey};
+use vetgate_sign::{AllowedSigners, PublicKey, verify};
 use vetgate_source::{Lock, dependency_changes, is_later};
 use vetgate_state::audit::read_chain;
 
 use crate::check::{inert, or_inert};
-use crate::input::{Folder, NOW, halves, text};
+use crate::input::{Folder, NOW, halves, parts, text};
 
 pub(super) fn allowed_signers(bytes: &[u8]) -> Option<()> {
     let folder = Folder::new();
@@ -22,6 +22,20 @@ pub(super) fn allowed_signers(bytes: &[u8]) -> Option<()> {
         assert!(entry.valid_after.zip(entry.valid_before).is_none_or(|(from, to)| from < to));
     }
     signers.entries.first().map(drop)
+}
+
+/// A key as `ssh-add -L` prints it, a message, and what `ssh-keygen -Y sign` makes of them.
+pub(super) fn ssh_signature(bytes: &[u8]) -> Option<()> {
+    let [key, message, armoured] = parts(bytes)?;
+    if let Some(key) = or_inert(PublicKey::parse(key)) {
+        inert(key.comment());
+        assert_eq!(PublicKey::parse(&key.to_string()).ok(), Some(key));
+    }
+    let signer = or_inert(verify(message.as_bytes(), armoured))?;
+    assert!(verify(format!("{message} ").as_bytes(), armoured).is_err());
+    let pasted = armoured.replace('\n', " \r\n\r\n  ");
+    assert_eq!(verify(message.as_bytes(), &pasted).ok(), Some(signer));
+    Some(())
 }
 
 /// A record's body. It is sealed here, since no changed record would get past its hash.

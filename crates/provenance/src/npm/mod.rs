@@ -1,7 +1,7 @@
 //! Facts from an npm registry: its list of versions, then keys and attestations if it names any.
 
-mod settings;
-mod signature;
+pub(crate) mod settings;
+pub(crate) mod signature;
 
 use std::collections::BTreeMap;
 use std::time::Instant;
@@ -22,6 +22,7 @@ use crate::text::{self, at, list_at};
 use crate::{Attested, Checked, Facts, Previous, Publisher, Release, Roots, repository_name};
 
 const JSON: &str = "application/json";
+const UNLISTED: &str = "the registry does not list this release; find out why";
 const ATTESTATIONS: &str = "-/npm/v1/attestations/";
 
 /// Only two of the versions are read, and there can be thousands.
@@ -42,16 +43,12 @@ pub(crate) fn look_up(
 ) -> Result<Facts, String> {
     let site = settings::site_for(release.request, deadline)?;
     let (name, version) = (&release.request.main.name, &release.version);
-    let unlisted = || "the registry does not list this release; find out why".to_owned();
     let path = format!("{}{}", site.base_path(), name.replace('/', "%2f"));
-    let body = site.get(&path, JSON, LARGEST_LISTING)?.ok_or_else(unlisted)?;
-    let packument: Packument = site::json(&body, MOST_LISTED_VALUES)?;
-    let manifest = packument.manifest(version).ok_or_else(unlisted)?;
-
+    let body = site.get(&path, JSON, LARGEST_LISTING)?.ok_or(UNLISTED)?;
     let locked = release.digests.first().map_or("", |(_, digest)| digest);
+    let (facts, manifest) = listed(&body, version, locked)?;
     let integrity = at(&manifest, "/dist/integrity").unwrap_or_default();
-    let bytes = compare(locked, integrity);
-    let published = packument.published(version);
+    let (bytes, published) = (facts.bytes.clone(), facts.published);
     let signature = || match list_at(&manifest, "/dist/signatures") {
         [] => Checked::Absent,
         signatures => Checked::if_same(&bytes, || {
@@ -76,12 +73,17 @@ pub(crate) fn look_up(
         };
         (signature.join().unwrap_or_default(), attestation)
     });
+    Ok(Facts { signature, attestation, ..facts })
+}
+
+/// What the list of versions itself says of `version`, and that version's manifest.
+pub(crate) fn listed(body: &[u8], version: &str, locked: &str) -> Result<(Facts, Value), String> {
+    let packument: Packument = site::json(body, MOST_LISTED_VALUES)?;
+    let manifest = packument.manifest(version).ok_or(UNLISTED)?;
     let repository = at(&manifest, "/repository/url").or_else(|| at(&manifest, "/repository"));
-    Ok(Facts {
-        bytes,
-        signature,
-        attestation,
-        published,
+    let facts = Facts {
+        bytes: compare(locked, at(&manifest, "/dist/integrity").unwrap_or_default()),
+        published: packument.published(version),
         publisher: publisher(&manifest),
         maintainers: accounts(manifest.get("maintainers").unwrap_or(&packument.maintainers)),
         claimed_repository: repository.and_then(repository_name),
@@ -92,7 +94,8 @@ pub(crate) fn look_up(
             _ => None,
         },
         ..Facts::default()
-    })
+    };
+    Ok((facts, manifest))
 }
 
 impl Packument<'_> {

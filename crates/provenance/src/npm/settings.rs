@@ -49,7 +49,7 @@ fn all_settings(told: &NpmSettings, options: &[String]) -> Result<Settings, Stri
     Ok(settings)
 }
 
-fn setting_in(line: &str, variables: &Settings) -> Option<(String, String)> {
+pub(crate) fn setting_in(line: &str, variables: &Settings) -> Option<(String, String)> {
     let (key, value) = line.split_once('=').filter(|_| !line.trim().starts_with([';', '#']))?;
     let plain = |text: &str| {
         let text = text.trim();
@@ -80,7 +80,7 @@ fn setting_from_variable((name, value): (&String, &String)) -> Option<(String, S
 }
 
 /// As in npm, credentials are for a host and a path, and the longest path that fits counts.
-fn authorization(settings: &Settings, registry: &str) -> Option<String> {
+pub(crate) fn authorization(settings: &Settings, registry: &str) -> Option<String> {
     let url = Url::parse(registry).ok()?;
     let port = url.port().map(|port| format!(":{port}")).unwrap_or_default();
     let mut place = format!("{}{port}{}", url.host_str()?, url.path().trim_end_matches('/'));

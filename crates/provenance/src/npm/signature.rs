@@ -13,7 +13,7 @@ const SCHEME: &str = "ecdsa-sha2-nistp256";
 const MOST_SIGNATURES: usize = 16;
 
 /// A release can keep a signature from a retired key beside a newer one, so one good one is enough.
-pub(super) fn verify(
+pub(crate) fn verify(
     message: &str,
     signatures: &[Value],
     keys: &[Value],
@@ -53,7 +53,8 @@ fn verify_one(
     if public.verify(message, &signature).is_err() {
         return Checked::Invalid("it does not match the name, version and digest".to_owned());
     }
-    match (at(key, "/expires").map(str::parse::<Timestamp>), published) {
+    let expiry = key.get("expires").filter(|it| !it.is_null());
+    match (expiry.map(|it| it.as_str().unwrap_or_default().parse::<Timestamp>()), published) {
         (Some(Ok(expiry)), Some(published)) if published >= expiry => {
             Checked::Invalid(format!("its key expired at {expiry}, before the release was made"))
         }

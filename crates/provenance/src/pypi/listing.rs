@@ -12,7 +12,7 @@ use crate::text::at;
 
 pub(super) const ACCEPT: &str = "application/vnd.pypi.simple.v1+json, text/html;q=0.1";
 
-pub(super) struct File {
+pub(crate) struct File {
     pub(super) name: String,
     pub(super) sha256: Option<String>,
     pub(super) uploaded: Option<Timestamp>,
@@ -26,7 +26,7 @@ struct Page {
     files: Vec<Value>,
 }
 
-pub(super) fn files_in(body: &[u8]) -> Result<Vec<File>, String> {
+pub(crate) fn files_in(body: &[u8]) -> Result<Vec<File>, String> {
     let text = String::from_utf8_lossy(body);
     if text.trim_start_matches('\u{FEFF}').trim_start().starts_with('{') {
         let page: Page = site::json(body, MOST_LISTED_VALUES)?;
@@ -91,7 +91,7 @@ fn word<'a>(text: &'a str, ends: &[char]) -> (&'a str, &'a str) {
 }
 
 /// The version of a wheel or source archive, if its file is named after `project`.
-pub(super) fn version_in(file: &str, project: &str) -> Option<Version> {
+pub(crate) fn version_in(file: &str, project: &str) -> Option<Version> {
     let (name, version) = match file.strip_suffix(".whl") {
         Some(stem) => {
             stem.split_once('-').and_then(|(name, rest)| Some((name, rest.split('-').next()?)))

@@ -1,6 +1,6 @@
 //! Facts from a Python package index.
 
-mod listing;
+pub(crate) mod listing;
 mod project;
 mod provenance;
 
@@ -25,17 +25,12 @@ pub(crate) fn look_up(
     let name = release.request.main.name.as_str();
     let version: Version = release.version.parse().map_err(|_| UNLISTED)?;
     let (site, files) = first_listing(release.request, deadline)?;
-    let listed = |(name, _): &(String, String)| files.iter().find(|file| file.name == *name);
-    let locked: Vec<_> = release.digests.iter().filter_map(listed).collect();
-    if locked.is_empty() {
-        return Err(UNLISTED.to_owned());
-    }
-    let bytes = compare(&release.digests, &files);
+    let (facts, locked) = listed(&files, name, &version, &release.digests)?;
     let (project, attestation) = std::thread::scope(|scope| {
         let project = scope.spawn(|| project::look_up(&site, name, &release.version));
         let attester = Attester { site: &site, roots, project: name, version: &version };
         let attestation = if locked.iter().any(|file| file.provenance.is_some()) {
-            Checked::if_same(&bytes, || attester.verify(&locked))
+            Checked::if_same(&facts.bytes, || attester.verify(&locked))
         } else {
             Checked::Absent
         };
@@ -43,21 +38,39 @@ pub(crate) fn look_up(
     });
     let maintainers_not_checked = project.as_ref().err().cloned();
     let project = project.unwrap_or_default();
-    // A wheel that was added to an old release is as new as its upload.
-    let published = locked.iter().filter_map(|file| file.uploaded).max();
     Ok(Facts {
-        bytes,
-        signature: Checked::Absent,
         attestation,
-        published,
         maintainers: project.maintainers,
         maintainers_not_checked,
         claimed_repository: project.repository,
-        previous: previous(&files, name, &version, published),
-        withdrawn: locked.iter().find_map(|file| file.yanked.as_deref()).map(text::sentence),
         release_notes: project.release_notes,
-        ..Facts::default()
+        ..facts
     })
+}
+
+/// What the listing itself says of a release, and those of its files that are locked.
+pub(crate) fn listed<'a>(
+    files: &'a [File],
+    name: &str,
+    version: &Version,
+    digests: &[(String, String)],
+) -> Result<(Facts, Vec<&'a File>), String> {
+    let listed = |(name, _): &(String, String)| files.iter().find(|file| file.name == *name);
+    let locked: Vec<_> = digests.iter().filter_map(listed).collect();
+    if locked.is_empty() {
+        return Err(UNLISTED.to_owned());
+    }
+    // A wheel that was added to an old release is as new as its upload.
+    let published = locked.iter().filter_map(|file| file.uploaded).max();
+    let facts = Facts {
+        bytes: compare(digests, files),
+        signature: Checked::Absent,
+        published,
+        previous: previous(files, name, version, published),
+        withdrawn: locked.iter().find_map(|file| file.yanked.as_deref()).map(text::sentence),
+        ..Facts::default()
+    };
+    Ok((facts, locked))
 }
 
 /// As in uv, the first index that knows the project is the only one that counts.

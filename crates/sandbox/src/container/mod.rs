@@ -15,6 +15,7 @@ use std::path::PathBuf;
 pub(crate) use door::keep_door_if_asked;
 use line::Line;
 pub use line::mounts_in;
+pub use proof::judge_witness;
 use rewrite::Link;
 use run::Runner;
 

@@ -157,8 +157,7 @@ fn examine(
     line: &Line,
     door: Option<(&TcpListener, &str)>,
 ) -> Result<Testimony, Fault> {
-    let tables = [STATUS, RLIMITS, VARIABLES, MOUNTS, FIRST_PROCESS, ROUTES, ROUTES_V6, SOCKETS];
-    let scene = Scene::set(&[&tables[..], &MEMORY, &PROCESSES].concat())?;
+    let scene = Scene::set(&tables())?;
     let line = guest.line(line, scene.args(door.map(|_| DOOR_PORT)));
     let profile = Profile { limits: LIMITS, ..scene.profile() };
     let link = door.map_or(Link::None, |(_, keeper)| Link::Door(keeper));
@@ -172,6 +171,22 @@ fn examine(
         true => Ok(testimony),
         false => Err(Fault::Silent("it could not reach the door".into())),
     }
+}
+
+fn tables() -> Vec<&'static str> {
+    let own = [STATUS, RLIMITS, VARIABLES, MOUNTS, FIRST_PROCESS, ROUTES, ROUTES_V6, SOCKETS];
+    [&own[..], &MEMORY, &PROCESSES].concat()
+}
+
+/// For `crates/fuzz`: the limits that `output` shows to be ignored, or the breach that it shows.
+#[doc(hidden)]
+pub fn judge_witness(
+    output: &str,
+    place: &str,
+    port: u16,
+) -> Result<Vec<&'static str>, &'static str> {
+    let said = Testimony::read(output, &Vec::from_iter(tables().into_iter().map(String::from)));
+    breach(&said, place, port).map_or_else(|| Ok(ignored_limits(&said)), Err)
 }
 
 /// The host's loopback is out of reach from any bridge too, so the failed connection is not enough:

@@ -8,7 +8,7 @@ use serde_json::Value;
 use vetgate_files::{FileError, read_text};
 use vetgate_model::fetch::BundleRequest;
 
-use super::loaders::outside_loader;
+use super::loaders::{leave_the_script_to_run, options_in, outside_loader};
 use super::template::{FOLDER, Setting, Template};
 use crate::archive::{inside, set_mode};
 use crate::error::shown;
@@ -18,7 +18,7 @@ use crate::start::Head;
 use crate::{CodeMap, Place, SourceError, Start, Wiring, tool};
 
 #[derive(Deserialize)]
-pub(super) struct Manifest {
+pub(crate) struct Manifest {
     name: String,
     version: String,
     server: Server,
@@ -76,7 +76,7 @@ fn platform() -> &'static str {
 }
 
 impl Manifest {
-    pub(super) fn read(tree: &Path) -> Result<Self, SourceError> {
+    pub(crate) fn read(tree: &Path) -> Result<Self, SourceError> {
         let text = read_text(&tree.join("manifest.json"), 4 << 20)?;
         let text = text.ok_or_else(|| refusal("has no manifest.json at its top"))?;
         serde_json::from_str(&text).map_err(|error| {
@@ -92,7 +92,7 @@ impl Manifest {
     }
 
     /// Refuses a command that would run code from outside the bundle, which no digest covers.
-    pub(super) fn layout(&self, tree: &Path) -> Result<Layout, SourceError> {
+    pub(crate) fn layout(&self, tree: &Path) -> Result<Layout, SourceError> {
         if self.server.kind == "uv" {
             return Err(refusal(
                 "leaves its dependencies to uv; use its PyPI package or repository",
@@ -118,6 +118,9 @@ impl Manifest {
             env: env.map(|(name, value)| (name.clone(), anchored(value, tree))).collect(),
             settings: self.user_config.clone(),
         };
+        if template.repeats_too_much() {
+            return Err(refusal("fills in more than 4 MiB of defaults"));
+        }
         let program = format!("{command}{}", std::env::consts::EXE_SUFFIX);
         let (interpreter, entry) = match file_in(tree, command).or_else(|| file_in(tree, &program))
         {
@@ -140,14 +143,16 @@ impl Manifest {
                 || command.starts_with("/bin/")
                 || command.starts_with("/usr/bin/"))
             && !command.contains("..");
-        let is_operand = |word: &&String| !word.starts_with('-') || *word == "-m";
-        let script = match template.args.iter().find(is_operand).map(String::as_str) {
+        let options = options_in(&template.args);
+        let is_known = is_known && leave_the_script_to_run(&family, options);
+        let mut operands = template.args.iter().skip(options.len());
+        let script = match operands.next().map(String::as_str) {
             Some("-m") if family == "python" => {
                 // Otherwise a module in the working folder would come first.
                 template.env.insert("PYTHONSAFEPATH".to_owned(), "1".to_owned());
                 template.env.entry("PYTHONPATH".to_owned()).or_insert_with(|| FOLDER.to_owned());
-                let module = template.args.iter().skip_while(|it| *it != "-m").nth(1);
-                module
+                operands
+                    .next()
                     .zip(template.env.get("PYTHONPATH"))
                     .and_then(|(it, path)| module_in(tree, it, path))
             }
@@ -187,9 +192,15 @@ fn module_in(tree: &Path, module: &str, search_path: &str) -> Option<PathBuf> {
     })
 }
 
+/// `None` also if another variable, or a longer name for the folder, could make it lead elsewhere.
 pub(super) fn place_in(word: &str) -> Option<PathBuf> {
     let word = word.replace("${/}", "/").replace("${pathSeparator}", "/");
-    inside(Path::new(word.strip_prefix(FOLDER).map_or(&*word, |it| it.trim_start_matches('/'))))
+    let rest = match word.strip_prefix(FOLDER) {
+        None => word.as_str(),
+        Some("") => "",
+        Some(rest) => rest.strip_prefix('/')?.trim_start_matches('/'),
+    };
+    inside(Path::new(rest)).filter(|_| !rest.contains("${"))
 }
 
 fn file_in(tree: &Path, word: &str) -> Option<PathBuf> {

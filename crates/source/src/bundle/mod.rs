@@ -3,7 +3,7 @@
 mod loaders;
 mod manifest;
 mod template;
-mod zip;
+pub(crate) mod zip;
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -13,8 +13,7 @@ use vetgate_files::{FileError, Scratch};
 use vetgate_model::fetch::BundleRequest;
 use vetgate_net::Address;
 
-pub(crate) use self::manifest::Layout;
-use self::manifest::Manifest;
+pub(crate) use self::manifest::{Layout, Manifest};
 pub use self::template::{Setting, Template};
 use crate::error::if_full;
 use crate::hash::sha256_hex;

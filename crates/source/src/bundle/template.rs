@@ -9,6 +9,7 @@ use serde_json::Value;
 use crate::error::{shown, some_of};
 
 pub(super) const FOLDER: &str = "${__dirname}";
+const MOST_FILLED_BYTES: usize = 4 << 20;
 
 /// One key of a manifest's `user_config`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,6 +31,14 @@ pub struct Template {
 }
 
 impl Template {
+    /// A long default that is named often would fill the memory.
+    pub(super) fn repeats_too_much(&self) -> bool {
+        let texts = self.args.iter().chain(self.env.values());
+        let uses: usize = texts.map(|text| text.matches("${user_config.").count()).sum();
+        let longest = self.settings.values().map(|it| it.default.to_string().len()).max();
+        uses.saturating_mul(longest.unwrap_or_default()) > MOST_FILLED_BYTES
+    }
+
     /// Whether `given`, the keys that a line sets, are the ones that the bundle takes.
     pub(super) fn check(&self, given: &[String]) -> Result<(), String> {
         if let Some(key) = given.iter().find(|key| !self.settings.contains_key(*key)) {

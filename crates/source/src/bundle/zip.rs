@@ -13,7 +13,7 @@ const REGULAR: u32 = 0o100_000;
 
 /// Links and devices are left out. So is cached bytecode, which Python would prefer to the source
 /// that a reviewer reads.
-pub(super) fn unpack(archive: &Path, folder: &Path) -> io::Result<()> {
+pub(crate) fn unpack(archive: &Path, folder: &Path) -> io::Result<()> {
     let unreadable = |error: ::zip::result::ZipError| io::Error::other(shown(&error.to_string()));
     let mut sink = Sink::new(folder, archive.metadata()?.len())?;
     let file = File::open(archive)?;
@@ -29,7 +29,7 @@ pub(super) fn unpack(archive: &Path, folder: &Path) -> io::Result<()> {
         let name = String::from_utf8_lossy(entry.name_raw()).replace('\\', "/");
         let (place, mode) = (place_of(&name)?, entry.unix_mode().unwrap_or_default());
         let is_file = !name.ends_with('/') && matches!(mode & KIND_BITS, 0 | REGULAR);
-        if is_file && !place.iter().any(|part| part == "__pycache__") {
+        if is_file && !place.iter().any(|part| part.eq_ignore_ascii_case("__pycache__")) {
             sink.check_room(entry.size())?;
             sink.file(&place, &mut entry, mode & 0o111 != 0)?;
         }

@@ -16,7 +16,7 @@ const LINK: &str = "120000";
 const SUBMODULE: &str = "160000";
 const LONGEST_LINK: u64 = 4096;
 
-struct Entry<'a> {
+pub(crate) struct Entry<'a> {
     mode: &'a str,
     id: &'a str,
     name: &'a str,
@@ -30,10 +30,8 @@ pub(super) fn write(
     folder: &Path,
 ) -> Result<(), SourceError> {
     let listing = remote.say(&["ls-tree", "-r", "-z", commit], "list the commit's files")?;
-    let entries = listing.split_terminator('\0').map(parse).collect::<Option<Vec<_>>>();
     let too_long = || SourceError::Unfetchable("the list of its files is too long".to_owned());
-    let entries = entries.filter(|_| listing.is_empty() || listing.ends_with('\0'));
-    let mut entries = entries.ok_or_else(too_long)?;
+    let mut entries = entries_in(&listing).ok_or_else(too_long)?;
     let is_own = |it: &&Entry<'_>| Path::new(it.name).starts_with(subdirectory.unwrap_or_default());
     if !entries.iter().any(|it| is_own(&it)) {
         let folder = subdirectory.unwrap_or(".");
@@ -67,12 +65,18 @@ pub(super) fn write(
     Ok(exported.map_err(if_full(folder))?)
 }
 
+/// `None` if the listing is cut short.
+pub(crate) fn entries_in(listing: &str) -> Option<Vec<Entry<'_>>> {
+    let entries: Option<_> = listing.split_terminator('\0').map(parse).collect();
+    entries.filter(|_| listing.is_empty() || listing.ends_with('\0'))
+}
+
 fn parse(line: &str) -> Option<Entry<'_>> {
     let (head, name) = line.split_once('\t')?;
     Some(Entry { mode: head.split(' ').next()?, id: head.rsplit(' ').next()?, name })
 }
 
-fn write_objects(
+pub(crate) fn write_objects(
     entries: &[Entry<'_>],
     mut objects: impl BufRead,
     sink: &mut Sink,

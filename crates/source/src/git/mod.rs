@@ -1,7 +1,7 @@
 //! A package from a git repository: one commit's files, and a lock of what they depend on.
 
-mod export;
-mod remote;
+pub(crate) mod export;
+pub(crate) mod remote;
 
 use std::path::{Path, PathBuf};
 

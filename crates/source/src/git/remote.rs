@@ -82,9 +82,7 @@ impl<'a> Remote<'a> {
         reference: Option<&str>,
     ) -> Result<(String, Vec<GitTag>), SourceError> {
         let listing = self.say(&["ls-remote", "--", self.url], "reach the repository")?;
-        let pairs = listing.lines().filter_map(|line| line.split_once('\t'));
-        let listed: BTreeMap<_, _> =
-            pairs.filter(|(id, _)| is_hex(id, 40)).map(|(id, name)| (name, id)).collect();
+        let listed = references_in(&listing);
         let reference = reference.unwrap_or("HEAD");
         let commit = match named(&listed, reference).map_err(SourceError::Unfetchable)? {
             Some(commit) => self.fetch_commit(commit).map(|()| commit.to_owned())?,
@@ -123,8 +121,14 @@ impl<'a> Remote<'a> {
     }
 }
 
+/// Each name that `ls-remote` prints, with its object.
+pub(crate) fn references_in(listing: &str) -> BTreeMap<&str, &str> {
+    let pairs = listing.lines().filter_map(|line| line.split_once('\t'));
+    pairs.filter(|(id, _)| is_hex(id, 40)).map(|(id, name)| (name, id)).collect()
+}
+
 /// The listed commit that `reference` names. A whole commit id is never taken for a branch.
-fn named<'a>(
+pub(crate) fn named<'a>(
     listed: &BTreeMap<&str, &'a str>,
     reference: &'a str,
 ) -> Result<Option<&'a str>, String> {

@@ -3,36 +3,37 @@
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use flate2::bufread::MultiGzDecoder;
 use tar::EntryType;
 use vetgate_files::HeaderMeter;
 
-use crate::unpack::{Sink, joined, place_of, refusal};
+use crate::unpack::{Sink, place_of, refusal};
 
 const LONGEST_LINK: usize = 4096;
-const MOST_LINKS: usize = 40;
+/// Parts of a path, with those of the links on its way.
+const MOST_STEPS: usize = 256;
 
-pub(super) struct FileSystem {
+pub(crate) struct FileSystem {
     sink: Sink,
-    layer: usize,
-    nodes: BTreeMap<PathBuf, Node>,
+    /// Kept apart from the layer in hand, so that a whiteout looks only at what it removes.
+    lower: BTreeMap<PathBuf, Node>,
+    upper: BTreeMap<PathBuf, Node>,
 }
 
-struct Node {
-    layer: usize,
-    /// `None` for a regular file.
-    link: Option<PathBuf>,
+enum Node {
+    File,
+    Link(PathBuf),
 }
 
 impl FileSystem {
-    pub(super) fn new(sink: Sink) -> Self {
-        Self { sink, layer: 0, nodes: BTreeMap::new() }
+    pub(crate) fn new(sink: Sink) -> Self {
+        Self { sink, lower: BTreeMap::new(), upper: BTreeMap::new() }
     }
 
-    pub(super) fn apply(&mut self, layer: &Path) -> io::Result<()> {
-        self.layer += 1;
+    pub(crate) fn apply(&mut self, layer: &Path) -> io::Result<()> {
+        self.lower.extend(std::mem::take(&mut self.upper));
         let mut packed = BufReader::new(File::open(layer)?);
         let plain: Box<dyn Read> = match packed.fill_buf()? {
             [0x1f, 0x8b, ..] => Box::new(MultiGzDecoder::new(packed)),
@@ -52,7 +53,6 @@ impl FileSystem {
     }
 
     fn add(&mut self, entry: &mut tar::Entry<'_, impl Read>) -> io::Result<()> {
-        let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         let (name, kind) = (text(&entry.path_bytes()), entry.header().entry_type());
         let target = text(&entry.link_name_bytes().unwrap_or_default());
         if name.len().max(target.len()) > LONGEST_LINK {
@@ -62,33 +62,35 @@ impl FileSystem {
         let named = place_of(name.trim_start_matches('/'))?;
         let Some(own) = named.file_name().and_then(|it| it.to_str()) else { return Ok(()) };
         let folder = self.followed(&named.with_file_name(""));
-        let place = folder.join(own);
+        let folder = folder.ok_or_else(|| refusal(&name, "lies behind too many links"))?;
+        let place = place_of(&folder.join(own).to_string_lossy())?;
         self.sink.count_names(place.as_os_str().len() + target.len())?;
         match (own.strip_prefix(".wh."), kind) {
             (Some(".wh..opq"), _) => self.hide(&folder),
             (Some("" | "." | ".."), _) => Err(refusal(&name, "hides what is not its own")),
             (Some(hidden), _) => self.hide(&folder.join(hidden)),
             (None, EntryType::XGlobalHeader) => Ok(()),
-            (None, EntryType::Directory) if !self.nodes.contains_key(&place) => Ok(()),
+            (None, EntryType::Directory) if self.node(&place).is_none() => Ok(()),
             (None, kind) => {
                 self.clear(&place, &name)?;
-                let link = (kind == EntryType::Symlink).then(|| PathBuf::from(&target));
-                match kind {
+                let node = match kind {
                     EntryType::Regular | EntryType::Continuous | EntryType::GNUSparse => {
                         let is_executable = entry.header().mode().is_ok_and(|it| it & 0o111 != 0);
                         self.sink.file(&place, entry, is_executable)?;
+                        Node::File
                     }
                     EntryType::Link => {
                         let first = self.followed(&place_of(target.trim_start_matches('/'))?);
-                        if !self.is_file(&first) {
+                        let Some(first) = first.filter(|it| self.is_file(it)) else {
                             return Ok(());
-                        }
+                        };
                         self.sink.file(&place, File::open(self.sink.root().join(first))?, false)?;
+                        Node::File
                     }
-                    EntryType::Symlink => {}
+                    EntryType::Symlink => Node::Link(target.into()),
                     _ => return Ok(()),
-                }
-                self.nodes.insert(place, Node { layer: self.layer, link });
+                };
+                self.upper.insert(place, node);
                 Ok(())
             }
         }
@@ -97,7 +99,7 @@ impl FileSystem {
     /// Makes room for an entry of this layer.
     fn clear(&mut self, place: &Path, name: &str) -> io::Result<()> {
         self.hide(place)?;
-        if self.nodes.range(place.to_owned()..).next().is_some_and(|it| it.0.starts_with(place)) {
+        if self.upper.range(place.to_owned()..).next().is_some_and(|it| it.0.starts_with(place)) {
             return Err(refusal(name, "takes the place of another"));
         }
         let path = self.sink.root().join(place);
@@ -106,30 +108,103 @@ impl FileSystem {
 
     /// Removes what lower layers have at and below `place`.
     fn hide(&mut self, place: &Path) -> io::Result<()> {
-        let below = self.nodes.range(place.to_owned()..).take_while(|it| it.0.starts_with(place));
-        let lower = below.filter(|(_, node)| node.layer < self.layer).map(|it| it.0.clone());
-        for place in lower.collect::<Vec<_>>() {
-            if self.nodes.remove(&place).is_some_and(|node| node.link.is_none()) {
+        let later = self.lower.range(place.to_owned()..).map(|it| it.0);
+        for place in Vec::from_iter(later.take_while(|it| it.starts_with(place)).cloned()) {
+            if matches!(self.lower.remove(&place), Some(Node::File)) {
                 fs::remove_file(self.sink.root().join(place))?;
             }
         }
         Ok(())
     }
 
-    /// Where `place` is once the image's own links are followed. It stays below the root.
-    pub(super) fn followed(&self, place: &Path) -> PathBuf {
-        let mut place = joined(Path::new(""), place);
-        for _ in 0..MOST_LINKS {
-            let links =
-                place.ancestors().filter_map(|it| Some((it, self.nodes.get(it)?.link.as_ref()?)));
-            let Some((link, target)) = links.last() else { break };
-            let rest = place.strip_prefix(link).unwrap_or(Path::new(""));
-            place = joined(&joined(&link.with_file_name(""), target), rest);
+    /// Where `path` leads through the image's own links, part by part as in the kernel: `..` after
+    /// a link leaves its target. It stays below the root. `None` for a loop.
+    pub(super) fn followed(&self, path: &Path) -> Option<PathBuf> {
+        let (mut place, mut unread) = (PathBuf::new(), vec![path.components()]);
+        for _ in 0..MOST_STEPS {
+            let Some(parts) = unread.last_mut() else { return Some(place) };
+            match parts.next() {
+                None => drop(unread.pop()),
+                Some(Component::Normal(name)) => {
+                    place.push(name);
+                    if let Some(Node::Link(target)) = self.node(&place) {
+                        place.pop();
+                        unread.push(target.components());
+                    }
+                }
+                Some(Component::ParentDir) => _ = place.pop(),
+                Some(Component::CurDir) => {}
+                Some(_) => place.clear(),
+            }
         }
-        place
+        None
     }
 
     pub(super) fn is_file(&self, place: &Path) -> bool {
-        self.nodes.get(place).is_some_and(|node| node.link.is_none())
+        matches!(self.node(place), Some(Node::File))
+    }
+
+    fn node(&self, place: &Path) -> Option<&Node> {
+        self.upper.get(place).or_else(|| self.lower.get(place))
+    }
+}
+
+/// A name that is not UTF-8 gets a spelling that no other has, or it could hide that other's file.
+fn text(name: &[u8]) -> String {
+    let mut text = String::new();
+    for chunk in name.utf8_chunks() {
+        text += &chunk.valid().replace('\u{FFFD}', "\u{FFFD}\u{FFFD}");
+        text.extend(chunk.invalid().iter().map(|byte| format!("\u{FFFD}{byte:02x}")));
+    }
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Each entry is a name and, for a link, its target.
+    fn applied(folder: &Path, layers: &[&[(&[u8], &str)]]) -> io::Result<FileSystem> {
+        let mut files = FileSystem::new(Sink::new(&folder.join("tree"), 0)?);
+        for entries in layers {
+            let mut layer = tar::Builder::new(Vec::new());
+            for (name, target) in *entries {
+                let mut header = tar::Header::new_gnu();
+                header.as_old_mut().name[..name.len()].copy_from_slice(name);
+                header.set_link_name_literal(target)?;
+                let kind = if target.is_empty() { EntryType::Regular } else { EntryType::Symlink };
+                header.set_entry_type(kind);
+                header.set_size(0);
+                header.set_cksum();
+                layer.append(&header, io::empty())?;
+            }
+            fs::write(folder.join("layer"), layer.into_inner()?)?;
+            files.apply(&folder.join("layer"))?;
+        }
+        Ok(files)
+    }
+
+    #[test]
+    fn dots_after_a_link_leave_its_target() {
+        let folder = tempfile::tempdir().unwrap();
+        let links: &[(&[u8], _)] = &[(b"app/lib", "/opt/lib"), (b"app/serve", "lib/../main.js")];
+        let files = applied(folder.path(), &[links]).unwrap();
+        assert_eq!(files.followed(Path::new("/app/serve")), Some("opt/main.js".into()));
+    }
+
+    #[test]
+    fn an_entry_behind_a_loop_is_refused() {
+        let folder = tempfile::tempdir().unwrap();
+        let error = applied(folder.path(), &[&[(b"a", "a/b/c"), (b"a/file", "")]]).err().unwrap();
+        assert!(error.to_string().contains("too many links"), "{error}");
+    }
+
+    #[test]
+    fn a_name_that_is_no_text_hides_only_its_own_file() {
+        let folder = tempfile::tempdir().unwrap();
+        let lower: &[(&[u8], _)] =
+            &[("\u{FFFD}.js".as_bytes(), ""), (b"\xFE.js", ""), (b"\xFF.js", "")];
+        applied(folder.path(), &[lower, &[(b".wh.\xFF.js", "")]]).unwrap();
+        assert_eq!(fs::read_dir(folder.path().join("tree")).unwrap().count(), 2);
     }
 }

@@ -14,6 +14,7 @@ use crate::unpack::joined;
 use crate::{CodeMap, Place, Start, tool};
 
 const USUAL_PATH: &str = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+const MOST_SEARCHED: usize = 64;
 /// Programs that only start the code which the next words name.
 const STARTERS: &str = "sh bash dash ash busybox env tini dumb-init node nodejs bun deno python uv \
     uvx npm npx java dotnet docker-entrypoint.sh";
@@ -29,19 +30,20 @@ pub(crate) struct Layout {
 }
 
 impl Layout {
-    pub(super) fn of(config: &Value, files: &FileSystem) -> Self {
+    pub(crate) fn of(config: &Value, files: &FileSystem) -> Self {
         let text = |at: &str| config.pointer(at).and_then(Value::as_str).unwrap_or_default();
         let list = |at: &str| {
             let values = config.pointer(at).and_then(Value::as_array).into_iter().flatten();
             values.filter_map(Value::as_str)
         };
-        let folder = files.followed(Path::new(text("/config/WorkingDir")));
+        let folder = files.followed(Path::new(text("/config/WorkingDir"))).unwrap_or_default();
         let path =
             list("/config/Env").find_map(|it| it.strip_prefix("PATH=")).unwrap_or(USUAL_PATH);
+        let path = Vec::from_iter(path.split(':').take(MOST_SEARCHED).map(Path::new));
         let find = |word: &str| {
-            let searched = path.split(':').filter(|_| !word.contains('/')).map(Path::new);
+            let searched = path.iter().copied().filter(|_| !word.contains('/'));
             let folders = [folder.as_path()].into_iter().chain(searched);
-            let mut places = folders.map(|it| files.followed(&joined(it, Path::new(word))));
+            let mut places = folders.filter_map(|it| files.followed(&it.join(word)));
             places.find(|place| files.is_file(place))
         };
         let words = list("/config/Entrypoint").chain(list("/config/Cmd"));

@@ -2,18 +2,18 @@
 
 mod layers;
 mod layout;
+mod manifest;
 mod registry;
 
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use serde::Deserialize;
-use serde_json::Value;
 use vetgate_files::FileError;
-use vetgate_model::fetch::{ImageRequest, is_image_digest};
+use vetgate_model::fetch::ImageRequest;
 
-use self::layers::FileSystem;
+pub(crate) use self::layers::FileSystem;
 pub(crate) use self::layout::Layout;
+pub(crate) use self::manifest::Manifest;
 use self::registry::Registry;
 use crate::error::{is_out_of_room, shown};
 use crate::origin::{Image, Origin};
@@ -25,22 +25,6 @@ use crate::{Lock, SourceError, tool};
 const MOST_LAYERS: usize = 256;
 const MOST_PACKED: u64 = 4 << 30;
 
-/// An index has `manifests`, and an image's own manifest the rest.
-#[derive(Deserialize)]
-struct Manifest {
-    manifests: Option<Vec<Descriptor>>,
-    config: Option<Descriptor>,
-    layers: Option<Vec<Descriptor>>,
-}
-
-#[derive(Deserialize)]
-struct Descriptor {
-    digest: String,
-    size: u64,
-    #[serde(default)]
-    platform: Value,
-}
-
 pub(crate) fn resolve(request: &ImageRequest, site: Site<'_>) -> Result<Lock, SourceError> {
     let (name, tag) = (request.name.clone(), request.deciding_tag());
     (site.progress)(&format!("Resolving {name}"));
@@ -50,7 +34,7 @@ pub(crate) fn resolve(request: &ImageRequest, site: Site<'_>) -> Result<Lock, So
     }
     let reference = request.digest.as_deref().or(tag).unwrap_or_default();
     let (document, digest) = Registry::of(&name)?.manifest(reference)?;
-    Manifest::of(document)?;
+    Manifest::read(&document)?;
     let origin = Image { name, tag: tag.map(str::to_owned), digest };
     Lock::of(Some(Origin::Image(origin)), Vec::new(), None)
 }
@@ -73,10 +57,9 @@ pub(crate) fn install(
     site: Site<'_>,
 ) -> Result<Layout, SourceError> {
     let mut registry = Registry::of(&origin.name)?;
-    let mut manifest = Manifest::of(registry.manifest(&origin.digest)?.0)?;
-    if let Some(offered) = &manifest.manifests {
-        let digest = choose(offered, request.platform.as_deref())?.digest.clone();
-        manifest = Manifest::of(registry.manifest(&digest)?.0)?;
+    let mut manifest = Manifest::read(&registry.manifest(&origin.digest)?.0)?;
+    if let Some(chosen) = manifest.chosen(request.platform.as_deref())? {
+        manifest = Manifest::read(&registry.manifest(&chosen.digest)?.0)?;
     }
     let unsupported = |problem: &str| SourceError::Unsupported(problem.to_owned());
     let both = manifest.config.zip(manifest.layers);
@@ -100,40 +83,4 @@ pub(crate) fn install(
         })?;
     }
     Ok(Layout::of(&config, &files))
-}
-
-impl Manifest {
-    fn of(document: Value) -> Result<Self, SourceError> {
-        let is_sound = |it: &Self| {
-            let mut all = it.manifests.iter().chain(&it.layers).flatten().chain(&it.config);
-            // A document that is both could mean one image here, and another to the engine.
-            it.manifests.is_some() != (it.config.is_some() || it.layers.is_some())
-                && all.all(|descriptor| is_image_digest(&descriptor.digest))
-        };
-        let problem = "its manifest is not an OCI or Docker schema 2 one with SHA-256 digests";
-        let manifest = serde_json::from_value(document).ok().filter(is_sound);
-        manifest.ok_or_else(|| SourceError::Unfetchable(problem.to_owned()))
-    }
-}
-
-/// The platform that was asked for, or else Linux on this machine's processor, or else on amd64.
-fn choose<'a>(
-    offered: &'a [Descriptor],
-    asked: Option<&str>,
-) -> Result<&'a Descriptor, SourceError> {
-    let own = match std::env::consts::ARCH {
-        "x86_64" => "linux/amd64".to_owned(),
-        "aarch64" => "linux/arm64".to_owned(),
-        other => format!("linux/{other}"),
-    };
-    let find = |wanted: &str| {
-        offered.iter().find(|it| {
-            let mut parts = wanted.split('/').zip(["os", "architecture", "variant"]);
-            parts.all(|(part, key)| it.platform.get(key).is_none_or(|own| own == part))
-                && it.platform.is_object()
-        })
-    };
-    let found = asked.map_or_else(|| find(&own).or_else(|| find("linux/amd64")), find);
-    let wanted = shown(asked.unwrap_or(&own));
-    found.ok_or_else(|| SourceError::Unsupported(format!("it has no image for {wanted}")))
 }

@@ -37,12 +37,13 @@ impl<'a> Registry<'a> {
     }
 
     /// A manifest or an index, by tag or digest, and the digest of its bytes.
-    pub(super) fn manifest(&mut self, reference: &str) -> Result<(Value, String), SourceError> {
+    pub(super) fn manifest(&mut self, reference: &str) -> Result<(Vec<u8>, String), SourceError> {
         self.document("manifests", reference)
     }
 
     pub(super) fn config(&mut self, digest: &str) -> Result<Value, SourceError> {
-        Ok(self.document("blobs", digest)?.0)
+        let config = serde_json::from_slice(&self.document("blobs", digest)?.0);
+        config.map_err(|_| self.problem("sent a document that is not JSON"))
     }
 
     pub(super) fn layer(
@@ -57,14 +58,13 @@ impl<'a> Registry<'a> {
         self.check(digest, &format!("sha256:{sha256}")).map(|()| file)
     }
 
-    fn document(&mut self, kind: &str, reference: &str) -> Result<(Value, String), SourceError> {
+    fn document(&mut self, kind: &str, reference: &str) -> Result<(Vec<u8>, String), SourceError> {
         let bytes = body_of(self.get(kind, reference)?)?;
         let digest = format!("sha256:{}", hex::encode(Sha256::digest(&bytes)));
         if reference.contains(':') {
             self.check(reference, &digest)?;
         }
-        let document = serde_json::from_slice(&bytes);
-        Ok((document.map_err(|_| self.problem("sent a document that is not JSON"))?, digest))
+        Ok((bytes, digest))
     }
 
     fn check(&self, asked: &str, found: &str) -> Result<(), SourceError> {

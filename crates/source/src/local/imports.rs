@@ -10,6 +10,8 @@ use vetgate_files::read_bytes;
 
 /// A larger script is a bundle, which holds what it imports.
 const SIZE_LIMIT: u64 = 1 << 20;
+/// Each part of a module's name adds paths as long as the name.
+const LONGEST_MODULE: usize = 256;
 const SCRIPT_TYPES: [&str; 8] = ["js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx"];
 
 /// What `entry` imports, at any depth, relative to `root` and inside it.
@@ -61,7 +63,7 @@ fn node_modules(text: &str, folder: &Path) -> Vec<PathBuf> {
 
 /// Each module on an `import` or `from` line. A package brings the modules directly in it.
 fn python_modules(text: &str, root: &Path, own: &Path, top: &Path) -> Vec<PathBuf> {
-    let mut paths = Vec::new();
+    let (mut paths, mut listed) = (Vec::new(), BTreeSet::new());
     for statement in text.replace("\\\r\n", " ").replace("\\\n", " ").split(['\n', ';', ':']) {
         let statement = statement.split('#').next().unwrap_or_default().replace(',', " ");
         let mut words = statement.trim_start_matches('\u{FEFF}').split_whitespace();
@@ -70,7 +72,7 @@ fn python_modules(text: &str, root: &Path, own: &Path, top: &Path) -> Vec<PathBu
             Some("import") => words.take(usize::MAX),
             _ => continue,
         };
-        for module in modules {
+        for module in modules.filter(|it| it.len() <= LONGEST_MODULE) {
             let name = module.trim_start_matches('.');
             let mut place = match module.len() - name.len() {
                 0 => top.to_owned(),
@@ -80,6 +82,9 @@ fn python_modules(text: &str, root: &Path, own: &Path, top: &Path) -> Vec<PathBu
                 place.push(part);
                 paths.extend([place.with_extension("py"), place.join("__init__.py")]);
             }
+            let Some(place) = inside(&place).filter(|it| listed.insert(it.clone())) else {
+                continue;
+            };
             let entries = fs::read_dir(root.join(&place)).into_iter().flatten().flatten();
             let files = entries.map(|entry| place.join(entry.file_name()));
             paths.extend(files.filter(|file| file.extension().is_some_and(|it| it == "py")));
@@ -100,4 +105,20 @@ fn inside(path: &Path) -> Option<PathBuf> {
         }
     }
     Some(plain)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_or_repeated_module_adds_few_paths() {
+        let root = tempfile::tempdir().unwrap();
+        fs::create_dir(root.path().join("a")).unwrap();
+        (0..20).for_each(|it| fs::write(root.path().join(format!("a/{it}.py")), "").unwrap());
+        let count =
+            |text: String| python_modules(&text, root.path(), "".as_ref(), "".as_ref()).len();
+        assert_eq!(count(format!("import {}", "a.".repeat(1000))), 0);
+        assert_eq!(count(format!("import {}", "a, ".repeat(100))), 20 + 2 * 100);
+    }
 }

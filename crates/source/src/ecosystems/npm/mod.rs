@@ -21,6 +21,7 @@ use serde_json::Value;
 pub(crate) use tree::Tree;
 use vetgate_model::fetch::GitRequest;
 use vetgate_model::{Ecosystem, LockedPackage, PackageRequest, Requirement};
+pub(crate) use {newest::newest_in, resolve::tree_in};
 
 use super::Source;
 use crate::git::Checkout;

@@ -27,7 +27,7 @@ pub(crate) fn newest(
 }
 
 /// As npm chooses: a range takes the `latest` tag if it can.
-fn newest_in(listed: &Value, spec: Option<&str>) -> Option<Newest> {
+pub(crate) fn newest_in(listed: &Value, spec: Option<&str>) -> Option<Newest> {
     let listed = listed.get(0).unwrap_or(listed);
     let tagged = |tag: &str| {
         let version = listed.get("dist-tags")?.get(tag)?.as_str()?;

@@ -82,8 +82,13 @@ pub(super) fn locked(
     output.or_fail(&format!("resolve {} with npm", request.main.name))?;
     let path = folder.join("package-lock.json");
     let text = vetgate_files::read_text(&path, 128 << 20)?.unwrap_or_default();
-    let mut found: PackageLock = serde_json::from_str(&text).map_err(|error| {
-        FileError::malformed(&path, format!("{error}; vetgate needs npm 7 or later"))
+    tree_in(&path, &text, own)
+}
+
+/// `text` is that of npm's lock file at `path`.
+pub(crate) fn tree_in(path: &Path, text: &str, own: Option<Package>) -> Result<Tree, SourceError> {
+    let mut found: PackageLock = serde_json::from_str(text).map_err(|error| {
+        FileError::malformed(path, format!("{error}; vetgate needs npm 7 or later"))
     })?;
     let project = found.packages.remove("").unwrap_or_default();
     if let Some(Package { name, version, integrity, install_script, .. }) = own {

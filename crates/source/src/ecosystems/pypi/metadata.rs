@@ -6,6 +6,9 @@ use std::path::{Path, PathBuf};
 use vetgate_files::{FileError, list_folder, read_bytes};
 use vetgate_model::normal_pypi_name;
 
+/// No system opens a longer one.
+const LONGEST_PATH: usize = 4096;
+
 pub(super) struct Metadata {
     folder: PathBuf,
     text: String,
@@ -54,7 +57,15 @@ impl Metadata {
     /// The module that its console script `command` calls into.
     pub(super) fn module_of(&self, command: &str) -> Result<Option<String>, FileError> {
         let points = read(&self.folder.join("entry_points.txt"))?;
-        let mut pairs = points.lines().filter_map(|line| line.split_once('='));
+        // Another group, such as a list of plug-ins, may use the same name.
+        let mut is_script = false;
+        let scripts = points.lines().map(str::trim).filter(|line| {
+            if let Some(group) = line.strip_prefix('[').and_then(|it| it.strip_suffix(']')) {
+                is_script = matches!(group.trim(), "console_scripts" | "gui_scripts");
+            }
+            is_script
+        });
+        let mut pairs = scripts.filter_map(|line| line.split_once('='));
         let target = pairs.find(|(name, _)| name.trim() == command).map(|it| it.1);
         let is_module = |it: &&str| {
             let is_word = |word: &str| word.chars().all(|c| c.is_alphanumeric() || c == '_');
@@ -68,8 +79,10 @@ impl Metadata {
     pub(super) fn own_paths(&self) -> Result<Vec<PathBuf>, FileError> {
         let (record, site) = (read(&self.folder.join("RECORD"))?, self.folder.with_file_name(""));
         let names = record.lines().filter_map(|line| line.rsplitn(3, ',').nth(2));
+        let names = names.filter(|name| name.len() <= LONGEST_PATH);
         let inside = names.filter_map(|it| crate::archive::inside(Path::new(it.trim_matches('"'))));
-        let files: BTreeSet<_> = inside.map(|name| site.join(name)).collect();
+        let named = inside.filter(|name| name.file_name().is_some());
+        let files: BTreeSet<_> = named.map(|name| site.join(name)).collect();
         let is_own = |it: &&Path| *it == self.folder || files.contains(&it.join("__init__.py"));
         let topmost = |file: &PathBuf| {
             let folders = file.ancestors().take_while(|it| *it != site);

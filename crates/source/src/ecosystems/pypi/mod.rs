@@ -17,6 +17,7 @@ use std::time::Instant;
 
 pub(crate) use code_map::code_map;
 use pep440_rs::{Version, VersionSpecifiers};
+pub(crate) use pylock::packages_in;
 pub(crate) use tree::Tree;
 use vetgate_model::fetch::GitRequest;
 use vetgate_model::{Ecosystem, LockedPackage, PackageRequest, Requirement};

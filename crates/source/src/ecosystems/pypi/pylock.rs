@@ -33,7 +33,7 @@ struct Archive {
     hashes: BTreeMap<String, String>,
 }
 
-pub(super) fn packages_in(pylock: &str) -> Result<Vec<Package>, String> {
+pub(crate) fn packages_in(pylock: &str) -> Result<Vec<Package>, String> {
     let PyLock { packages } = toml_edit::de::from_str(pylock).map_err(|error| {
         format!("uv's answer is no pylock.toml ({}); upgrade uv", shown(error.message()))
     })?;

@@ -52,7 +52,7 @@ impl Package {
     }
 
     /// Its line in a requirements file.
-    pub(super) fn requirement(&self, extras: &BTreeSet<String>) -> String {
+    pub(crate) fn requirement(&self, extras: &BTreeSet<String>) -> String {
         let marker = self.marker.as_ref().map(|it| format!(" ; {it}")).unwrap_or_default();
         let hashes: String =
             self.sha256.values().map(|it| format!(" --hash=sha256:{it}")).collect();
@@ -64,7 +64,9 @@ impl Package {
             !text.is_empty()
                 && text.bytes().all(|it| it.is_ascii_alphanumeric() || others.contains(&it))
         };
-        let is_marker = |text: &str| is_made_of(text, b" _.'<>=!~()*-+") && !text.contains(" -");
+        let is_marker = |text: &str| {
+            is_made_of(text, b" _.'<>=!~()*-+") && !text.split(' ').any(|it| it.starts_with('-'))
+        };
         let is_digest = |text: &String| {
             text.len() == 64 && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
         };
