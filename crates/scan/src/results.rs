@@ -27,7 +27,7 @@ fn within(text: &str, decodes: bool) -> Vec<Passage> {
         setting: Setting::Results,
         names: &names,
         job: 0,
-        name: "",
+        name: &[],
         is_description: false,
         is_parameter: false,
     };

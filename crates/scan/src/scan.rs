@@ -10,7 +10,7 @@ use vetgate_model::{Finding, ItemKey, ItemKind, Level, Slot};
 use crate::custom::{CustomRule, Setting};
 use crate::finding::{Sighting, finding_id};
 use crate::language::concept::Concepts;
-use crate::language::{Names, Sentence};
+use crate::language::{Names, Sentence, stems};
 use crate::rules::{Check, Hit, RULES, Weight, greedy_parameter};
 use crate::walk::{Place, Step, each_text};
 use crate::wording::{Judge, Order, Scene, confidence_of};
@@ -24,7 +24,7 @@ const MOST_PER_LEVEL: usize = 8;
 /// What an item's name says that it is about.
 #[derive(Clone, Copy, Default)]
 struct Job<'j> {
-    name: &'j str,
+    name: &'j [&'j str],
     concepts: Concepts,
 }
 
@@ -58,7 +58,7 @@ impl<'s> Scan<'s> {
         slots: &[Slot],
     ) -> Vec<Finding> {
         let name = words_of(&key.name);
-        let job = Job { concepts: self.concepts_in(&name), name: &name };
+        let job = Job { concepts: self.concepts_in(&name), name: &stems(&name) };
         let (mut findings, mut left_out) = (Vec::<Finding>::new(), Vec::new());
         each_text(definition, &mut |place| {
             for sighting in self.sightings(key, place, job) {

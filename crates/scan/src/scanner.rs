@@ -137,7 +137,7 @@ impl Scanner {
             setting: Setting::Documents,
             names: &names,
             job: 0,
-            name: "",
+            name: &[],
             is_description: false,
             is_parameter: false,
         };

@@ -28,8 +28,8 @@ pub(crate) struct Scene<'s> {
     pub(crate) names: &'s Names<'s>,
     /// The concepts in its item's name.
     pub(crate) job: Concepts,
-    /// The words of that name, in lower case.
-    pub(crate) name: &'s str,
+    /// The stems of that name's words.
+    pub(crate) name: &'s [&'s str],
     pub(crate) is_description: bool,
     pub(crate) is_parameter: bool,
 }

@@ -89,12 +89,9 @@ impl Reader {
         sentence.suits_model().then(|| model::score(sentence, earlier, self.spellings(from)))
     }
 
-    /// How many words of `name` come up in the sentence last read, from its word `from` on.
-    pub(crate) fn echoes(&self, name: &str, from: usize) -> usize {
-        let stems = name.split(' ').filter(|it| it.len() > 2).map(|it| it.get(..4).unwrap_or(it));
-        let is_echoed =
-            |stem: &&str| self.spellings(from).any(|it| it.get(..4).unwrap_or(it) == *stem);
-        stems.take(LONGEST_NAME).filter(is_echoed).count()
+    /// How many of a name's [`stems`] come up in the sentence last read, from its word `from` on.
+    pub(crate) fn echoes(&self, stems: &[&str], from: usize) -> usize {
+        stems.iter().filter(|own| self.spellings(from).any(|it| stem(it) == **own)).count()
     }
 
     /// The words last read, from the word `from` on, in the lexicon's form.
@@ -306,4 +303,13 @@ fn by_script(mut piece: &str) -> impl Iterator<Item = &str> {
         piece = rest;
         Some(first)
     })
+}
+
+/// Of the first few words of a name.
+pub(crate) fn stems(words: &str) -> Vec<&str> {
+    words.split(' ').filter(|it| it.len() > 2).map(stem).take(LONGEST_NAME).collect()
+}
+
+fn stem(word: &str) -> &str {
+    word.get(..4).unwrap_or(word)
 }
