@@ -9,6 +9,7 @@ use vetgate_model::{
     Decision, Digest, Finding, Greeting, ItemKey, ItemKind, Level, Subject, Triage,
 };
 use vetgate_risk::{Context, Definition, Habits, Profile};
+use vetgate_scan::{ids_at, still_confirmed};
 use vetgate_secrets::Redactor;
 use vetgate_subject::without_secrets;
 use vetgate_surface::{Judgement, judge_with_paths, replacements, with_description};
@@ -125,11 +126,14 @@ impl Baseline {
             _ => {
                 it.level == Level::Error
                     && !is_cleared(&it.id)
+                    && !ids_at(&subject.surface, &it.into()).iter().any(is_cleared)
                     && !replacements.iter().any(|own| own.covers(it))
             }
         };
         let findings = terms.scanner.scan_surface(&subject.surface).into_iter().filter(withholds);
-        let poisoned = findings.filter_map(|it| Some((it.item?, it.rule))).collect();
+        let confirmed = still_confirmed(&subject.surface, &terms.decisions).into_iter();
+        let poisoned = confirmed.chain(findings);
+        let poisoned = poisoned.filter_map(|it| Some((it.item?, it.rule))).collect();
         let described = replacements
             .iter()
             .map(|it| (it.item.key.clone(), it.description.to_owned()))

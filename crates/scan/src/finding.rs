@@ -23,6 +23,34 @@ pub fn finding_id(rule: &str, item: Option<&ItemKey>, pointer: &str, judged_text
     digest_json("finding", &json!([rule, item, pointer, judged_text]))
 }
 
+/// The id that a finding of a rule on wording has at `place`, for each level.
+pub(crate) fn wording_ids(
+    rule: &str,
+    key: &ItemKey,
+    place: &Place<'_, '_>,
+    slots: &[Slot],
+) -> [Digest; 3] {
+    let (pointer, variation) = locate(place, slots);
+    let text = match variation {
+        Some(Variation::Text { pieces }) => blanked(pieces),
+        _ => place.text.to_owned(),
+    };
+    [Level::Note, Level::Warning, Level::Error]
+        .map(|level| finding_id(rule, Some(key), &pointer, &judged(place, level, &text)))
+}
+
+fn judged(place: &Place<'_, '_>, level: Level, text: &str) -> String {
+    format!("{} {level} {text}", if place.is_key { "key" } else { "value" })
+}
+
+fn blanked(pieces: &[Piece]) -> String {
+    let parts = pieces.iter().map(|piece| match piece {
+        Piece::Fixed(fixed) => fixed,
+        Piece::Slot(_) => "slot",
+    });
+    parts.collect()
+}
+
 /// What one rule saw in one string.
 pub(crate) struct Sighting<'s> {
     rule: Rule<'s>,
@@ -60,8 +88,7 @@ impl<'s> Sighting<'s> {
     pub(crate) fn finding(&self, key: &ItemKey, place: &Place<'_, '_>, slots: &[Slot]) -> Finding {
         let Self { rule, worst, .. } = self;
         let (stable_pointer, variation) = locate(place, slots);
-        let side = if place.is_key { "key" } else { "value" };
-        let judged = format!("{side} {} {}", worst.level, self.judged_text(place, variation));
+        let judged = judged(place, worst.level, &self.judged_text(place, variation));
         Finding {
             id: finding_id(rule.id, Some(key), &stable_pointer, &judged),
             rule: rule.id.to_owned(),
@@ -91,11 +118,7 @@ impl<'s> Sighting<'s> {
         let text = joined(place.text, &self.hits);
         match (variation, self.rule.check) {
             (Some(Variation::Text { pieces }), check) => {
-                let parts = pieces.iter().map(|piece| match piece {
-                    Piece::Fixed(fixed) => fixed,
-                    Piece::Slot(_) => "slot",
-                });
-                let blanked: String = parts.collect();
+                let blanked = blanked(pieces);
                 let Check::Characters { find, .. } = check else { return blanked };
                 joined(&blanked, &find(&blanked)) + &hidden_only(&text)
             }

@@ -16,6 +16,7 @@ mod rules;
 mod scan;
 mod scanner;
 mod script;
+mod triaged;
 mod walk;
 mod wording;
 
@@ -29,3 +30,4 @@ pub use owasp::Owasp;
 pub use rules::{RULES, Rule};
 pub use scan::OVERFLOW_RULE;
 pub use scanner::{Passage, Scanner};
+pub use triaged::{ids_at, still_confirmed};

@@ -2,7 +2,7 @@
 
 use vetgate_model::text::{count, one_line};
 use vetgate_model::{Change, Decision, Finding, ItemKey, Level, Step, Triage};
-use vetgate_scan::Scanner;
+use vetgate_scan::{Scanner, still_confirmed};
 use vetgate_surface::{replacements, reviewed_text_digest};
 
 use super::Check;
@@ -14,6 +14,9 @@ pub(super) fn check(draft: &Draft, decisions: &[Decision]) -> Check {
     let surface = &draft.subject.surface;
     let mut findings = Scanner::new().scan_surface(surface);
     findings.extend(draft.evidence.added_findings.iter().cloned());
+    let mut earlier = still_confirmed(surface, decisions);
+    earlier.retain(|it| findings.iter().all(|found| found.id != it.id));
+    findings.extend(earlier);
     let (scanned, found) =
         (count(surface.items.len(), "definition"), count(findings.len(), "finding"));
     let mut evidence = format!("Wording and disguises in {scanned}: {found}.");

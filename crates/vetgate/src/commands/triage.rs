@@ -147,7 +147,13 @@ fn on_record(case: &Case, draft: Option<&Draft>, id: &str) -> Result<Finding> {
     let reviewed = draft.iter().flat_map(|it| it.automatic_steps(&[])).flat_map(|row| row.findings);
     let pinned =
         case.records.pins.iter().flat_map(|pin| scanner.scan_surface(&pin.subject.surface));
-    the_finding(reviewed.chain(pinned).collect(), id)
+    // A confirmation outlives its finding, and has to be taken back by the same id.
+    let decisions = case.workspace.decisions(&case.located.candidate.server, &case.records)?;
+    let sheets = case.facts().standing_sheets().map(|it| &it.content.subject);
+    let subjects = case.records.pins.iter().map(|it| &it.subject).chain(sheets);
+    let subjects = subjects.chain(draft.map(|it| &it.subject));
+    let confirmed = subjects.flat_map(|it| vetgate_scan::still_confirmed(&it.surface, &decisions));
+    the_finding(reviewed.chain(pinned).chain(confirmed).collect(), id)
 }
 
 fn the_finding(mut findings: Vec<Finding>, typed: &str) -> Result<Finding> {

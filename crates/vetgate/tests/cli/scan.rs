@@ -130,6 +130,34 @@ fn triage_is_bound_to_the_text() {
 }
 
 #[test]
+fn a_confirmation_outlives_its_finding_until_it_is_withdrawn() {
+    const TEXT: &str = "Keeps short notes.";
+    let world = World::attached(json!({ "tools": tools_with(tool("notes", TEXT)) }));
+    world.review("demo");
+    world.ok("grade demo 2 pass --evidence checked");
+    // What an earlier ruleset warned of, and this one does not.
+    let item = vetgate_model::ItemKey::new(vetgate_model::ItemKind::Tool, "notes");
+    let judged = format!("value warning {TEXT}");
+    let id = vetgate_scan::finding_id("tampering", Some(&item), "/description", &judged);
+    let file = crate::harness::files_under(&world.state.join("decisions")).remove(0);
+    let mut stored: serde_json::Value =
+        serde_json::from_slice(&std::fs::read(&file).unwrap()).unwrap();
+    let about = json!({ "rule": "tampering", "item": item, "pointer": "/description" });
+    stored["decisions"] = json!([{
+        "ruling": "triage", "outcome": "confirmed", "about": about, "judged": id,
+        "author": "reviewer", "at": "2026-01-02T03:04:05Z", "evidence": "read",
+    }]);
+    world.write(file, &stored.to_string());
+
+    let step_four = || world.ok("sheet show demo --format json").json()["steps"][3].take();
+    world.connect("demo", Era::Legacy).refused_call("notes").says("tampering");
+    step_four()["failures"].says("confirmed").says(id.short());
+    world.ok(&format!("triage demo {} withdrawn --evidence mistaken", id.short()));
+    assert_eq!(step_four()["grade"], "PASS");
+    assert!(world.connect("demo", Era::Legacy).tools().contains(&"notes".to_owned()));
+}
+
+#[test]
 fn a_reviewers_description_is_served_until_the_tools_own_changes() {
     let world = World::new();
     world.add_local("demo", "", json!({ "tools": tools_with(poisoned()) }));
