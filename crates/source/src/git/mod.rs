@@ -7,13 +7,13 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use tempfile::NamedTempFile;
-use vetgate_files::FileError;
+use vetgate_files::{Access, FileError, partial_for};
 use vetgate_model::fetch::{GitRequest, is_git_reference};
 use vetgate_sign::digest_json;
 
 use self::remote::Remote;
 use crate::ecosystems::source_of;
+use crate::error::if_full;
 use crate::hash::{in_parallel, sha256_hex};
 use crate::origin::Git;
 use crate::store::Site;
@@ -103,9 +103,9 @@ impl Checkout {
     }
 
     fn keep(&self, folder: &Path, site: Site<'_>) -> Result<(), FileError> {
-        let file = NamedTempFile::new_in(site.archives);
+        let file = partial_for(&site.archives.join("download"), Access::Private);
         let file = file.map_err(FileError::during("write in", site.archives))?;
-        archive::pack(folder, |_| true, file.as_file())?;
+        archive::pack(folder, |_| true, file.as_file()).map_err(if_full(site.archives))?;
         download::keep(file, &self.archive)
     }
 
