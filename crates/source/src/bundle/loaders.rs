@@ -8,8 +8,9 @@ use super::template::{FOLDER, Template};
 /// Each holds files or folders of code.
 const PATH_VARIABLES: &str = "PYTHONPATH PYTHONHOME PYTHONUSERBASE NODE_PATH BASH_ENV ENV LD_PRELOAD \
     LD_LIBRARY_PATH LD_AUDIT DYLD_INSERT_LIBRARIES DYLD_LIBRARY_PATH";
-/// Options of Node and of Bash.
-const LOADERS: &str = "-r --require --import --loader --experimental-loader --rcfile --init-file";
+/// Options of Node and of Bash. A file of variables can set `NODE_OPTIONS`.
+const LOADERS: &str = "-r --require --import --loader --experimental-loader --env-file \
+    --env-file-if-exists --rcfile --init-file";
 
 /// Node takes `_` for `-`, and drops the quotes in `NODE_OPTIONS`.
 fn is_loader(option: &str) -> bool {
@@ -32,7 +33,7 @@ pub(super) fn leave_the_script_to_run(interpreter: &str, options: &[String]) -> 
     while let Some(word) = words.next() {
         match word.split_once('=') {
             None if is_loader(word) => _ = words.next(),
-            Some((name, _)) if is_loader(name) || name.starts_with("--env-file") => {}
+            Some((name, _)) if is_loader(name) => {}
             _ => line.push(word.clone()),
         }
     }
@@ -85,6 +86,17 @@ fn is_inside(path: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_file_of_variables_has_to_be_the_bundles_own() {
+        for option in ["--env-file", "--env-file-if-exists"] {
+            let runs = |file| leave_the_script_to_run("node", &[format!("{option}={file}")]);
+            assert_eq!(
+                ["${__dirname}/.env", "${HOME}/.env", ".env"].map(runs),
+                [true, false, false]
+            );
+        }
+    }
 
     #[test]
     fn only_the_bundles_own_files_may_be_loaded() {
