@@ -1,7 +1,7 @@
 //! Unpacking within bounds. Only regular files come out, so no entry can lead elsewhere.
 
 use std::fs::{self, File};
-use std::io::{self, BufReader, Read};
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::path::{Component, Path, PathBuf};
 
 use flate2::bufread::MultiGzDecoder;
@@ -81,6 +81,9 @@ pub(crate) fn wheel(archive: &Path, folder: &Path) -> io::Result<usize> {
         return Err(too_large());
     }
     let mut zip = zip::ZipArchive::new(BufReader::new(file))?;
+    if count_records(archive, zip.central_directory_start())? != zip.len() {
+        return Err(io::Error::other("it holds two entries of one name, or miscounts its entries"));
+    }
     for index in 0..zip.len() {
         let entry = zip.by_index(index)?;
         if entry.size() > output.bytes_left {
@@ -92,6 +95,21 @@ pub(crate) fn wheel(archive: &Path, folder: &Path) -> io::Result<usize> {
         }
     }
     Ok(output.files)
+}
+
+/// The zip reader keeps one entry for each name, and no more than the archive says that it has.
+fn count_records(archive: &Path, start: u64) -> io::Result<usize> {
+    let (mut file, mut head, mut count) = (BufReader::new(File::open(archive)?), [0; 46], 0);
+    file.seek(SeekFrom::Start(start))?;
+    while file.read_exact(&mut head).is_ok() && head.starts_with(b"PK\x01\x02") {
+        let lengths = [[head[28], head[29]], [head[30], head[31]], [head[32], head[33]]];
+        file.seek_relative(lengths.map(|it| i64::from(u16::from_le_bytes(it))).iter().sum())?;
+        count += 1;
+        if count > MOST_ENTRIES {
+            return Err(too_large());
+        }
+    }
+    Ok(count)
 }
 
 #[cfg(test)]

@@ -52,11 +52,16 @@ fn what_was_found_stays_fixed() {
     }
 }
 
+/// `FUZZ_TARGET` names one target, and `FUZZ_INPUTS` makes the series longer.
 #[test]
 fn changed_seeds_break_no_property() {
-    for target in TARGETS {
+    let only = std::env::var("FUZZ_TARGET").ok();
+    let inputs = std::env::var("FUZZ_INPUTS").map_or(CHANGED_INPUTS, |it| it.parse().unwrap());
+    let chosen = TARGETS.iter().filter(|it| only.as_ref().is_none_or(|only| only == it.name));
+    assert!(chosen.clone().count() > 0, "no target is called {only:?}");
+    for target in chosen {
         let mut mutator = Mutator::new(target, 1);
-        for (round, seed) in (0..CHANGED_INPUTS).zip(target.seeds().cycle()) {
+        for (round, seed) in (0..inputs).zip(target.seeds().cycle()) {
             run(target, &(0..=round % 3).fold(Vec::from(seed), |input, _| mutator.changed(&input)));
         }
     }

@@ -1,6 +1,7 @@
 //! Where an entry's code comes from, going by its words alone.
 
 use vetgate_clients::{Entry, Inside, Launch, Transport};
+use vetgate_model::fetch::FetchRequest;
 use vetgate_model::{Ecosystem, Naming, PackageRequest, ServerId, Target};
 use vetgate_state::Workspace;
 
@@ -55,6 +56,7 @@ impl Origin {
             Ok(line) => line,
             Err(error) => return Self { problem: Some(error.to_string()), ..Self::default() },
         };
+        let requested = requested_revision(&line.target);
         let base = Self { forwards_to: line.forwards_to, ..Self::default() };
         match line.target {
             Target::Package(request) => Self {
@@ -75,7 +77,8 @@ impl Origin {
                         Self { local: Some(rest.to_owned()), ..base }
                     }
                     _ => {
-                        let version = revision_in(words, &command.server);
+                        let version =
+                            requested.unwrap_or_else(|| revision_in(words, &command.server));
                         let is_exact = Some(version.as_deref().is_some_and(is_fixed));
                         Self { server: Some(command.server), version, is_exact, ..base }
                     }
@@ -93,6 +96,17 @@ fn with_dots(words: &[String], request: &PackageRequest) -> Option<ServerId> {
         .map(|it| it.to_lowercase().replace('_', "-"))
         .find(|it| it.replace('.', "-") == request.main.name)?;
     Some(ServerId::package(request.ecosystem, &typed))
+}
+
+/// What an image or a repository is fetched by, which no other word of the line can pass for.
+fn requested_revision(target: &Target) -> Option<Option<String>> {
+    match target {
+        Target::Fetched { request: FetchRequest::Image(image), .. } => {
+            Some(image.digest.clone().or_else(|| image.tag.clone()))
+        }
+        Target::Fetched { request: FetchRequest::Git(git), .. } => Some(git.reference.clone()),
+        _ => None,
+    }
 }
 
 /// The tag, digest or commit that follows the server's name on the line.
@@ -116,7 +130,7 @@ fn is_fixed(revision: &str) -> bool {
     let hex = revision.strip_prefix("sha256:").unwrap_or(revision);
     (hex.len() >= SHORTEST_COMMIT && hex.bytes().all(|it| it.is_ascii_hexdigit()))
         || (revision.matches('.').count() >= 2
-            && vetgate_source::is_version(Ecosystem::Npm, revision.trim_start_matches('v')))
+            && vetgate_source::is_version(Ecosystem::Npm, revision.trim_start_matches(['v', 'V'])))
 }
 
 #[cfg(test)]
@@ -138,6 +152,9 @@ mod tests {
             ("docker run -i --rm -e A=1.2.3 mcp/a:1.2.3", Some(true)),
             ("docker run -i --rm mcp/a:1", Some(false)),
             ("docker run -i --rm mcp/a", Some(false)),
+            ("docker run -i --rm -e A=1.2.3 mcp/a", Some(false)),
+            ("docker run -i --rm mcp/a --schema=1.2.3", Some(false)),
+            ("uvx --from git+https://example.com/o/a a --data=0123abcd", Some(false)),
             (&digest, Some(true)),
             ("uvx --from git+https://example.com/o/a.git@0123abcd a", Some(true)),
             ("uvx --from git+https://example.com/o/a@main a", Some(false)),

@@ -49,3 +49,21 @@ pub fn sigstore_bundle(
     let (algorithm, digest) = (HashAlgorithm::Sha2256, sha256.to_vec());
     verify_all(&[bundle], &Subject { algorithm, digest, has_name: &|it| it == name }, roots)
 }
+
+/// As [`sigstore_bundle`], from what an index serves at a file's `provenance` link.
+pub fn pypi_provenance(
+    served: &Value,
+    name: &str,
+    sha256: &[u8],
+    roots: &Roots,
+) -> Result<Checked<Attested>, String> {
+    let (algorithm, digest) = (HashAlgorithm::Sha2256, sha256.to_vec());
+    let subject = Subject { algorithm, digest, has_name: &|it| it == name };
+    Ok(verify_all(&pypi::provenance::bundles_in(served)?, &subject, roots))
+}
+
+/// The maintainers, the repository and the release notes on a project's page.
+pub fn pypi_project(page: &Value) -> (Vec<String>, Option<String>, Option<String>) {
+    let project = pypi::project::on_page(page);
+    (project.maintainers, project.repository, project.release_notes)
+}

@@ -89,3 +89,23 @@ fn a_wheel_is_named_as_its_index_would_name_it() {
     assert_eq!(packed.repository.as_deref(), Some("https://forge.example/a"));
     assert_eq!(packed.commands, ["serve"]);
 }
+
+#[test]
+fn a_wheel_that_would_hide_an_entry_is_refused() {
+    let metadata = ("a.dist-info/METADATA", "Name: a\nVersion: 1");
+    let (root, packed) = wheel(&[metadata, ("one.py", "key"), ("two.py", "")]);
+    assert_eq!(packed.unwrap().file_count, 3);
+    let sound = fs::read(root.path().join("a.whl")).unwrap();
+    let (mut repeated, mut miscounted) = (sound.clone(), sound.clone());
+    for at in (0..sound.len()).filter(|at| sound[*at..].starts_with(b"two.py")) {
+        repeated[at..at + 3].copy_from_slice(b"one");
+    }
+    // Both counts of the closing record.
+    miscounted[sound.len() - 14..][..4].copy_from_slice(&[2, 0, 2, 0]);
+    for bytes in [repeated, miscounted] {
+        let root = tempfile::tempdir().unwrap();
+        fs::write(root.path().join("a.whl"), bytes).unwrap();
+        let error = open(root, "a.whl").1.err().unwrap();
+        assert!(error.contains("two entries of one name, or miscounts"), "{error}");
+    }
+}

@@ -7,10 +7,13 @@ mod config;
 mod confinement;
 #[cfg(feature = "gateway")]
 mod console;
+mod discovery;
 mod egress;
+mod git;
 mod http;
 mod json;
 mod launch;
+mod logins;
 mod protocol;
 mod provenance;
 mod records;
@@ -24,6 +27,7 @@ mod telemetry;
 mod text;
 mod tools;
 mod trust;
+mod wrapped;
 
 pub struct Target {
     pub name: &'static str,
@@ -75,10 +79,14 @@ targets! {
     confinement::witness,
     #[cfg(feature = "gateway")]
     console::console,
+    discovery::line_version,
+    discovery::process_list,
     egress::first_bytes,
     egress::host_rule,
     egress::request_path,
     egress::scrub,
+    git::git_config,
+    git::import_listing,
     http::consent_form,
     http::header,
     http::sse,
@@ -87,12 +95,17 @@ targets! {
     json::json_comments,
     launch::launch_line,
     launch::server_json,
+    logins::docker_logins,
+    logins::registry_challenge,
+    logins::sealed_login,
     protocol::framing,
     protocol::message,
     provenance::npm_listing,
     provenance::npm_signature,
     provenance::npmrc,
     provenance::pypi_listing,
+    provenance::pypi_project,
+    provenance::pypi_provenance,
     provenance::repository,
     provenance::signed_tag,
     provenance::sigstore_bundle,
@@ -129,4 +142,5 @@ targets! {
     trust::changelog,
     trust::evidence,
     trust::trust_list,
+    wrapped::wrapped_entry,
 }

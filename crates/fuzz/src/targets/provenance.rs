@@ -16,7 +16,7 @@ use vetgate_provenance::{
 use vetgate_sign::PublicKey;
 
 use self::authority::{Authority, Build, COMMIT};
-use crate::check::inert;
+use crate::check::{inert, or_inert};
 use crate::input::{Folder, NOW, halves, json, parts, text};
 
 const INTEGRITY: &str = "sha512-Zm9v";
@@ -123,10 +123,7 @@ pub(super) fn sigstore_bundle(bytes: &[u8]) -> Option<()> {
     let statement = json(&statement.replace("$DIGEST", &hex::encode(SHA256)))?;
     let mut bundle =
         (is_plain(issuer) && is_plain(repository)).then(|| AUTHORITY.bundle(&statement, &build))?;
-    for (pointer, new) in edits.lines().filter_map(|it| it.split_once(' ')) {
-        let old = bundle.pointer_mut(pointer)?;
-        *old = new.strip_prefix('^').map_or_else(|| json(new), |at| flipped(old, at))?;
-    }
+    edit(&mut bundle, edits)?;
     let verify =
         |name, digest: &[u8]| parsers::sigstore_bundle(bundle.clone(), name, digest, &ROOTS);
     let outcome = verify(ARCHIVE, &SHA256);
@@ -142,6 +139,54 @@ pub(super) fn sigstore_bundle(bytes: &[u8]) -> Option<()> {
     assert!(!is_github || own.iter().any(|it| issuer.to_lowercase().contains(it)));
     assert!(statement.get("subject").is_some_and(|it| it.to_string().contains(ARCHIVE)));
     assert!(verify(ARCHIVE, &[0; 32]).verified().is_none());
+    Some(())
+}
+
+/// Edits, as for [`sigstore_bundle`], to PyPI's layout of a sound attestation.
+pub(super) fn pypi_provenance(bytes: &[u8]) -> Option<()> {
+    const REPOSITORY: &str = "github.com/acme/notes";
+    static SOUND: LazyLock<Value> = LazyLock::new(|| {
+        AUTHORITY.pypi_provenance(ARCHIVE, &hex::encode(SHA256), &Build::on_github(REPOSITORY))
+    });
+    let mut served = SOUND.clone();
+    edit(&mut served, text(bytes)?)?;
+    let verify = |name, digest: &[u8]| parsers::pypi_provenance(&served, name, digest, &ROOTS);
+    let outcome = or_inert(verify(ARCHIVE, &SHA256))?;
+    fit_for_a_sheet(&json!(outcome));
+    assert!(served != *SOUND || outcome.verified().is_some());
+    let Checked::Verified(attested) = outcome else { return Some(()) };
+    assert_eq!((&*attested.repository, attested.commit.as_deref()), (REPOSITORY, Some(COMMIT)));
+    for part in ["envelope/statement", "envelope/signature", "verification_material/certificate"] {
+        let pointer = format!("/attestation_bundles/0/attestations/0/{part}");
+        assert_eq!(served.pointer(&pointer), SOUND.pointer(&pointer));
+    }
+    for other in [verify(ARCHIVE, &[0; 32]), verify("notes-1.1.1.tar.gz", &SHA256)] {
+        assert!(matches!(other, Ok(Checked::Invalid(_))));
+    }
+    Some(())
+}
+
+/// A release's page in PyPI's JSON API.
+pub(super) fn pypi_project(bytes: &[u8]) -> Option<()> {
+    let mut page = json(text(bytes)?)?;
+    let found = parsers::pypi_project(&page);
+    fit_for_a_sheet(&json!(found));
+    let (maintainers, _, notes) = &found;
+    assert!(maintainers.len() <= 201 && notes.as_ref().is_none_or(|it| it.starts_with("http")));
+    if let Some(Value::Array(roles)) = page.pointer_mut("/ownership/roles") {
+        roles.reverse();
+    }
+    let links = page.pointer_mut("/info/project_urls")?.as_object_mut()?;
+    links.insert("Homepage".into(), "https://github.com/other/other".into());
+    assert_eq!(parsers::pypi_project(&page), found);
+    Some(())
+}
+
+fn edit(document: &mut Value, edits: &str) -> Option<()> {
+    for (pointer, new) in edits.lines().filter_map(|it| it.split_once(' ')) {
+        let old = document.pointer_mut(pointer)?;
+        *old = new.strip_prefix('^').map_or_else(|| json(new), |at| flipped(old, at))?;
+    }
     Some(())
 }
 

@@ -1,8 +1,8 @@
 //! Facts from a Python package index.
 
 pub(crate) mod listing;
-mod project;
-mod provenance;
+pub(crate) mod project;
+pub(crate) mod provenance;
 
 use std::time::Instant;
 

@@ -12,11 +12,11 @@ const SOURCE: [&str; 4] = ["source", "repository", "sourcecode", "github"];
 const NOTES: [&str; 5] = ["releasenotes", "changelog", "changes", "whatsnew", "history"];
 
 #[derive(Default)]
-pub(super) struct Project {
+pub(crate) struct Project {
     /// Those of today, whichever release is asked for.
-    pub(super) maintainers: Vec<String>,
-    pub(super) repository: Option<String>,
-    pub(super) release_notes: Option<String>,
+    pub(crate) maintainers: Vec<String>,
+    pub(crate) repository: Option<String>,
+    pub(crate) release_notes: Option<String>,
 }
 
 pub(super) fn look_up(site: &Site, name: &str, version: &str) -> Result<Project, String> {
@@ -25,14 +25,18 @@ pub(super) fn look_up(site: &Site, name: &str, version: &str) -> Result<Project,
     };
     let path = format!("{root}/pypi/{name}/{version}/json");
     let page: Value = site.document(&path, "application/json")?.unwrap_or_default();
-    let users = list_at(&page, "/ownership/roles").iter().filter_map(|it| at(it, "/user"));
-    let organization = at(&page, "/ownership/organization").map(|it| format!("org:{it}"));
-    let notes = link(&page, &NOTES).and_then(|it| it.parse::<Address>().ok());
-    Ok(Project {
+    Ok(on_page(&page))
+}
+
+pub(crate) fn on_page(page: &Value) -> Project {
+    let users = list_at(page, "/ownership/roles").iter().filter_map(|it| at(it, "/user"));
+    let organization = at(page, "/ownership/organization").map(|it| format!("org:{it}"));
+    let notes = link(page, &NOTES).and_then(|it| it.parse::<Address>().ok());
+    Project {
         maintainers: text::names(users.chain(organization.as_deref())),
-        repository: link(&page, &SOURCE).and_then(repository_name),
+        repository: link(page, &SOURCE).and_then(repository_name),
         release_notes: notes.map(|it| text::sentence(&it.to_string())),
-    })
+    }
 }
 
 fn link<'a>(page: &'a Value, labels: &[&str]) -> Option<&'a str> {

@@ -47,17 +47,21 @@ impl Attester<'_> {
         let missing = || not_served("the attestation that it lists");
         let path = self.site.path_of(&format!("{}/", self.project), link).ok_or_else(missing)?;
         let served: Value = self.site.document(&path, ACCEPT)?.ok_or_else(missing)?;
-        let groups = list_at(&served, "/attestation_bundles").iter();
-        let attestations: Vec<_> = groups.flat_map(|it| list_at(it, "/attestations")).collect();
-        let is_known = |it: &Value| it.get("version").and_then(Value::as_u64) == Some(1);
-        if !is_known(&served) || !attestations.iter().all(|it| is_known(it)) {
-            return Err("the attestation is in an unknown format; update vetgate".to_owned());
-        }
-        let bundles: Vec<_> = attestations.into_iter().map(as_bundle).collect();
+        let bundles = bundles_in(&served)?;
         let has_name = |name: &str| version_in(name, self.project).as_ref() == Some(self.version);
         let subject = Subject { algorithm: HashAlgorithm::Sha2256, digest, has_name: &has_name };
         Ok(attestation::verify_all(&bundles, &subject, self.roots))
     }
+}
+
+pub(crate) fn bundles_in(served: &Value) -> Result<Vec<Value>, String> {
+    let groups = list_at(served, "/attestation_bundles").iter();
+    let attestations: Vec<_> = groups.flat_map(|it| list_at(it, "/attestations")).collect();
+    let is_known = |it: &Value| it.get("version").and_then(Value::as_u64) == Some(1);
+    if !is_known(served) || !attestations.iter().all(|it| is_known(it)) {
+        return Err("the attestation is in an unknown format; update vetgate".to_owned());
+    }
+    Ok(attestations.into_iter().map(as_bundle).collect())
 }
 
 fn as_bundle(attestation: &Value) -> Value {

@@ -2,6 +2,7 @@
 
 mod layers;
 mod layout;
+mod login;
 mod manifest;
 mod registry;
 

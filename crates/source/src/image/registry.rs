@@ -10,6 +10,7 @@ use vetgate_files::read_text;
 use vetgate_model::text::percent_encoded;
 use vetgate_net::{Address, Stream};
 
+use super::login::{bearer_parameter, login_in};
 use crate::{SourceError, download};
 
 const MANIFEST_TYPES: &str = "application/vnd.oci.image.index.v1+json, \
@@ -97,16 +98,13 @@ impl<'a> Registry<'a> {
 
     /// The `Authorization` that meets a challenge.
     fn answer(&self, challenge: &str) -> Result<Option<String>, SourceError> {
-        let login = stored_login(self.host).map(|encoded| format!("Basic {encoded}"));
-        let (scheme, parameters) = challenge.split_once(' ').unwrap_or((challenge, ""));
-        let realm =
-            parameter(parameters, "realm").filter(|_| scheme.eq_ignore_ascii_case("bearer"));
-        let Some(realm) = realm else { return Ok(login) };
+        let login = stored_login(self.host, self.repository).map(|it| format!("Basic {it}"));
+        let Some(realm) = bearer_parameter(challenge, "realm") else { return Ok(login) };
         let mark = if realm.contains('?') { '&' } else { '?' };
         let mut url = format!("{realm}{mark}scope=repository:{}:pull", self.repository);
         url.extend(
-            parameter(parameters, "service")
-                .map(|it| format!("&service={}", percent_encoded(it, b"-._:"))),
+            bearer_parameter(challenge, "service")
+                .map(|it| format!("&service={}", percent_encoded(&it, b"-._:"))),
         );
         let address: Address = url.parse()?;
         if !download::may_lead(&self.base, &address) {
@@ -127,13 +125,8 @@ fn body_of(reply: Stream) -> Result<Vec<u8>, SourceError> {
     download::in_memory(reply, LARGEST_DOCUMENT)
 }
 
-fn parameter<'a>(parameters: &'a str, name: &str) -> Option<&'a str> {
-    let mut pairs = parameters.split(',').filter_map(|pair| pair.trim().split_once('='));
-    pairs.find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|(_, it)| it.trim_matches('"'))
-}
-
 /// `user:password` in Base64, where `docker login` or `podman login` wrote it into a file.
-fn stored_login(host: &str) -> Option<String> {
+fn stored_login(host: &str, repository: &str) -> Option<String> {
     let variable = |name| std::env::var_os(name).map(PathBuf::from);
     let docker = variable("DOCKER_CONFIG").or_else(|| Some(std::env::home_dir()?.join(".docker")));
     let files = [
@@ -141,13 +134,6 @@ fn stored_login(host: &str) -> Option<String> {
         docker.map(|folder| folder.join("config.json")),
         variable("XDG_RUNTIME_DIR").map(|folder| folder.join("containers/auth.json")),
     ];
-    let is_its = |key: &str| {
-        let named = key.rsplit("://").next().and_then(|rest| rest.split('/').next());
-        named == Some(host) || (host == HUB && named == Some("index.docker.io"))
-    };
-    files.into_iter().flatten().find_map(|path| {
-        let settings: Value = serde_json::from_str(&read_text(&path, 1 << 20).ok()??).ok()?;
-        let (_, login) = settings.get("auths")?.as_object()?.iter().find(|it| is_its(it.0))?;
-        login.get("auth")?.as_str().filter(|it| !it.is_empty()).map(str::to_owned)
-    })
+    let read = |path: PathBuf| read_text(&path, 1 << 20).ok()?;
+    files.into_iter().flatten().filter_map(read).find_map(|it| login_in(&it, host, repository))
 }

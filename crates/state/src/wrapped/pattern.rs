@@ -122,6 +122,7 @@ fn with_slots(pattern: &[Piece], word: &str, host: &Host, slots: &mut Slots) -> 
             (None, _) => 0,
         };
         let (value, tail) = rest.split_at_checked(length)?;
+        let is_option = rest.len() == word.len() && value.starts_with('-');
         rest = tail;
         let is_known = !value.contains(UNKNOWN);
         let name = match piece {
@@ -135,7 +136,7 @@ fn with_slots(pattern: &[Piece], word: &str, host: &Host, slots: &mut Slots) -> 
         let given = || host.variable(name).map(str::to_owned);
         let filled = is_known.then(|| value.to_owned()).or_else(given);
         let differs = slots.get(name).or(found.get(name)).is_some_and(|other| *other != filled);
-        if name.is_empty() || differs || (done.is_empty() && value.starts_with('-')) {
+        if name.is_empty() || differs || is_option {
             done.push_str(value);
         } else {
             done.push_str(&format!("${{{name}}}"));
@@ -189,6 +190,8 @@ mod tests {
         let input = || vec![Piece::Input("input_key".into())];
         assert_eq!(recognised(input(), "npx a k", here).unwrap(), "npx a ${input_key}");
         assert_eq!(recognised(input(), "npx a --all", here).unwrap(), "npx a --all");
+        let two = vec![Piece::Input("one".into()), Piece::Input("two".into())];
+        assert_eq!(recognised(two, "npx a --all", here).unwrap(), "npx a ${one}--all");
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! An npm tree as a lock holds it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
@@ -204,23 +204,51 @@ impl Tree {
         let all = || self.packages.iter().map(|(place, package)| (place.as_str(), package));
         // Each barred place, and the package that is the reason.
         let mut barred: BTreeMap<_, _> = all().filter(|(_, it)| !it.runs_on(platform)).collect();
-        loop {
-            let open = all().filter(|(place, _)| !barred.contains_key(place));
-            let more: Vec<_> = open
-                .filter_map(|(place, package)| {
-                    let reason = |name: &String| barred.get(find(&self.packages, place, name)?);
-                    Some((place, *package.needs.iter().find_map(reason)?))
-                })
-                .collect();
-            if more.is_empty() {
-                break;
+        let mut needed_by: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+        for (place, package) in all() {
+            for needed in package.needs.iter().filter_map(|it| find(&self.packages, place, it)) {
+                needed_by.entry(needed).or_default().push(place);
             }
-            barred.extend(more);
+        }
+        let mut waiting: VecDeque<_> = barred.clone().into_iter().collect();
+        while let Some((place, reason)) = waiting.pop_front() {
+            for user in needed_by.remove(place).unwrap_or_default() {
+                barred.entry(user).or_insert_with(|| {
+                    waiting.push_back((user, reason));
+                    reason
+                });
+            }
         }
         if let Some(reason) = roots.iter().find_map(|root| barred.get(root.name.as_str())) {
             return Err(reason);
         }
         let reached = self.reached(roots, &barred.into_keys().collect());
         Ok(all().filter(|(place, _)| reached.contains(place)).collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_chain_is_barred_by_its_last_package() {
+        const LAST: usize = 30_000;
+        let link = |at: usize| {
+            let needs = [format!("p{}", (at + 1) % (LAST + 1))].into();
+            let os = Vec::from_iter((at == LAST).then(|| "darwin".to_owned()));
+            (format!("p{at}"), Package { name: format!("p{at}"), needs, os, ..Package::default() })
+        };
+        let mut tree = Tree { packages: (0..=LAST).map(link).collect() };
+        let top = Package { optional: ["p0".to_owned()].into(), ..Package::default() };
+        tree.packages.insert("top".into(), top);
+        let on = |os: &str, name: &str| {
+            let platform = Platform { os: os.into(), cpu: "x64".into(), libc: String::new() };
+            let root =
+                Root { name: name.into(), version: "1".into(), tag: None, extras: [].into() };
+            tree.on(&platform, &[root]).map(|all| all.len()).map_err(|it| it.name.clone())
+        };
+        assert_eq!(on("linux", "p0"), Err(format!("p{LAST}")));
+        assert_eq!((on("linux", "top"), on("darwin", "top")), (Ok(1), Ok(LAST + 2)));
     }
 }

@@ -1,6 +1,5 @@
 //! Reading files from one commit. Nothing is checked out, so no hook or filter runs.
 
-use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -11,9 +10,10 @@ use anyhow::{Result, anyhow, bail};
 use vetgate_files::{Scratch, find_program, read_bytes, search_path};
 use vetgate_model::text::one_line;
 use vetgate_secrets::Redactor;
-use vetgate_state::imports::{Budget, Bundle, MOST_BYTES};
+use vetgate_state::imports::{Bundle, MOST_BYTES};
 
 use super::fetch::TIME_LIMIT;
+use super::listing::files_in;
 use crate::console;
 
 /// Of the whole commit as git sends it, with what is read out of it.
@@ -54,42 +54,8 @@ pub(super) fn read(
         Some(name) => anyhow!("the commit has no folder {}: {error}", one_line(name, 200)),
         None => error,
     })?;
-    let listing = String::from_utf8_lossy(&listing);
-    let (mut files, mut budget, mut wanted) = (BTreeMap::new(), Budget::default(), Vec::new());
-    for blob in listing.split('\0').filter_map(Blob::parse).filter(|it| Bundle::is_wanted(it.path))
-    {
-        match budget.admit(blob.is_regular, blob.size as u64).map_err(anyhow::Error::msg)? {
-            Ok(()) => wanted.push(blob),
-            Err(why) => drop(files.insert(blob.path.to_owned(), Err(why))),
-        }
-    }
-    let ids: String = wanted.iter().flat_map(|blob| [blob.id, "\n"]).collect();
-    let contents = git.run(["cat-file", "--batch=%(objecttype)"], &ids)?;
-    let mut rest = contents.as_slice();
-    for blob in wanted {
-        let parts = rest.strip_prefix(b"blob\n").and_then(|it| it.split_at_checked(blob.size));
-        let (content, after) =
-            parts.ok_or_else(|| anyhow!("git did not give a file that it listed"))?;
-        files.insert(blob.path.to_owned(), Ok(content.to_vec()));
-        rest = after.get(1..).unwrap_or_default();
-    }
-    Ok(Bundle::from_files(files))
-}
-
-struct Blob<'a> {
-    is_regular: bool,
-    id: &'a str,
-    size: usize,
-    path: &'a str,
-}
-
-impl<'a> Blob<'a> {
-    /// One entry of `ls-tree -l`.
-    fn parse(entry: &'a str) -> Option<Self> {
-        let (facts, path) = entry.split_once('\t')?;
-        let [mode, _, id, size] = Vec::from_iter(facts.split_whitespace()).try_into().ok()?;
-        Some(Self { is_regular: mode.starts_with("100"), id, size: size.parse().ok()?, path })
-    }
+    let contents_of = |ids: &str| git.run(["cat-file", "--batch=%(objecttype)"], ids);
+    Ok(Bundle::from_files(files_in(&String::from_utf8_lossy(&listing), contents_of)?))
 }
 
 /// The user's git, with their credentials, in a throw-away bare repository.

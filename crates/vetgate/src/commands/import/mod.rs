@@ -3,6 +3,7 @@
 mod export;
 mod fetch;
 mod git;
+mod listing;
 mod source;
 mod sources;
 
