@@ -109,11 +109,17 @@ fn changing_a_trust_list() {
             "promote pear-labs --organization Pear --signal code-review",
             &[".facts.json", ".requests.json"],
         ),
+        ("review pear-labs", &[]),
         ("demote pear-labs", &[]),
+        ("revoke pear-labs", &[]),
+        ("reclassify pear-labs --evidence checked", &[]),
     ] {
         let line = upkeep(&format!("{change} --reason because"));
         let shown_by = &[due.as_str(), &lint];
         let sweep = Sweep { shown_in, ..Sweep::of(&line, shown_by) };
         Sweep { has_steps: true, then: Some(&compose), includes, ..sweep }.run(&keeper.world);
     }
+    let refresh = "upkeep --today 2030-01-08 refresh";
+    let sweep = Sweep { shown_in, ..Sweep::of(refresh, &[]) };
+    Sweep { has_steps: true, then: Some(&compose), ..sweep }.run(&keeper.world);
 }

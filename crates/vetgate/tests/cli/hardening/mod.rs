@@ -1,5 +1,6 @@
 //! Kills, full disks and wrong clocks. `docs/failures.md` says what holds after each.
 
+mod asides;
 mod clock;
 mod databases;
 mod dates;

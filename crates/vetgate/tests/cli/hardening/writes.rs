@@ -19,7 +19,7 @@ pub(super) fn world() -> World {
 }
 
 /// The store has a sweep of its own.
-fn sparing_the_store(sweep: Sweep<'_>) -> Sweep<'_> {
+pub(super) fn sparing_the_store(sweep: Sweep<'_>) -> Sweep<'_> {
     Sweep { typed: Typed { spares: Some("/store"), ..sweep.typed }, ..sweep }
 }
 
