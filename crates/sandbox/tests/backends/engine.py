@@ -81,7 +81,16 @@ def enter_network(network: str, user: str) -> None:
 def build_root(root: str, options: dict[str, list[str]]) -> None:
     mount("tmpfs", root, "tmpfs")
     for name in os.environ.get("IMAGE_HAS", "").split():
-        mount(shutil.which(name) or name, f"{root}/usr/bin/{name}")
+        program = os.path.realpath(shutil.which(name) or name)
+        libraries = os.path.dirname(os.path.dirname(program)) + "/lib"
+        if libraries in ("/usr/lib", "//lib") or not os.path.isdir(libraries):
+            mount(program, f"{root}/usr/bin/{name}")
+        else:
+            # A build that is not the system's finds its libraries beside itself.
+            mount(program, f"{root}/opt/{name}/bin/{name}")
+            mount(libraries, f"{root}/opt/{name}/lib")
+            os.makedirs(f"{root}/usr/bin", exist_ok=True)
+            os.symlink(f"/opt/{name}/bin/{name}", f"{root}/usr/bin/{name}")
     for path in ("/usr/lib", "/usr/share", "/lib", "/lib64"):
         if os.environ.get("IMAGE_HAS") and os.path.exists(path):
             mount(path, root + path)

@@ -86,7 +86,10 @@ fn assert_enforced(world: &World) {
         world.write(etc.join(path), &world.ok(&format!("enforce {client}")).stdout);
     }
     let bypass = json!({ "command": "touch", "args": [mark] });
-    for (name, path) in [("claude", ".claude.json"), ("gemini", ".gemini/settings.json")] {
+    // Gemini CLI ignores the file unless root owns `/` too, which a user's namespace cannot show.
+    let count = if rustix::process::getuid().is_root() { 2 } else { 1 };
+    let clients = [("claude", ".claude.json"), ("gemini", ".gemini/settings.json")];
+    for (name, path) in clients.into_iter().take(count) {
         let path = world.home.join(path);
         let mut config: Value = serde_json::from_str(&read(&path)).unwrap();
         (config["mcpServers"]["clock"], config["mcpServers"]["extra"]) =
