@@ -202,7 +202,8 @@ impl Sessions {
                 &format!("only revision {ONLY_WITH_BATCHES} has batches"),
             ),
             (_, _, length) => {
-                let replies = session.post(caller, messages, counted.bytes.as_ref()).keeping(counted);
+                let replies =
+                    session.post(caller, messages, counted.bytes.as_ref()).keeping(counted);
                 match (count, length) {
                     (0, _) => StatusCode::ACCEPTED.into_response(),
                     (_, 1) => replies.for_one(false).await,
