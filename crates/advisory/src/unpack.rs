@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{BufReader, Read};
 use std::path::Path;
 
-use vetgate_files::{FileError, list_folder, read_bytes, zip_claims_more};
+use vetgate_files::{FileError, list_folder, read_bytes, zip_claims_more, zip_lists_just};
 use vetgate_model::text::one_line;
 use zip::ZipArchive;
 
@@ -108,6 +108,12 @@ fn unzip(path: &Path, take: Take<'_>) -> Result<(), String> {
         return Err(too_much());
     }
     let mut zip = ZipArchive::new(BufReader::new(file)).map_err(broken)?;
+    let is_all_seen = File::open(path)
+        .and_then(|file| zip_lists_just(file, zip.central_directory_start(), zip.len()));
+    if !is_all_seen.map_err(|error| error.to_string())? {
+        let cause = "it holds two entries of one name, or miscounts its entries";
+        return Err(format!("{cause}; download it again, or pack each file once"));
+    }
     let sizes = (0..zip.len()).filter_map(|index| Some(zip.by_index_data(index).ok()?.size()));
     if sizes.fold(0, u64::saturating_add) > MOST_BYTES {
         return Err(too_much());

@@ -1,11 +1,11 @@
 //! Unpacking within bounds. Only regular files come out, so no entry can lead elsewhere.
 
 use std::fs::{self, File};
-use std::io::{self, BufReader, Read, Seek, SeekFrom};
+use std::io::{self, BufReader, Read};
 use std::path::{Component, Path, PathBuf};
 
 use flate2::bufread::MultiGzDecoder;
-use vetgate_files::{HeaderMeter, zip_claims_more};
+use vetgate_files::{HeaderMeter, zip_claims_more, zip_lists_just};
 
 /// No more than the search for keys reads of one file, so that it misses none.
 const MOST_BYTES: u64 = 512 << 20;
@@ -81,7 +81,7 @@ pub(crate) fn wheel(archive: &Path, folder: &Path) -> io::Result<usize> {
         return Err(too_large());
     }
     let mut zip = zip::ZipArchive::new(BufReader::new(file))?;
-    if count_records(archive, zip.central_directory_start())? != zip.len() {
+    if !zip_lists_just(File::open(archive)?, zip.central_directory_start(), zip.len())? {
         return Err(io::Error::other("it holds two entries of one name, or miscounts its entries"));
     }
     for index in 0..zip.len() {
@@ -89,27 +89,13 @@ pub(crate) fn wheel(archive: &Path, folder: &Path) -> io::Result<usize> {
         if entry.size() > output.bytes_left {
             return Err(too_large());
         }
-        if !entry.is_dir() {
+        // The zip reader also takes a name that ends in a backslash for a folder's, and pip does not.
+        if !entry.name_raw().ends_with(b"/") {
             let name = PathBuf::from(String::from_utf8_lossy(entry.name_raw()).into_owned());
             output.write(&name, 0, entry)?;
         }
     }
     Ok(output.files)
-}
-
-/// The zip reader keeps one entry for each name, and no more than the archive says that it has.
-fn count_records(archive: &Path, start: u64) -> io::Result<usize> {
-    let (mut file, mut head, mut count) = (BufReader::new(File::open(archive)?), [0; 46], 0);
-    file.seek(SeekFrom::Start(start))?;
-    while file.read_exact(&mut head).is_ok() && head.starts_with(b"PK\x01\x02") {
-        let lengths = [[head[28], head[29]], [head[30], head[31]], [head[32], head[33]]];
-        file.seek_relative(lengths.map(|it| i64::from(u16::from_le_bytes(it))).iter().sum())?;
-        count += 1;
-        if count > MOST_ENTRIES {
-            return Err(too_large());
-        }
-    }
-    Ok(count)
 }
 
 #[cfg(test)]

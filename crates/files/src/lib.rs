@@ -26,4 +26,4 @@ pub use scratch::Scratch;
 pub use search::{SYSTEM_PATH, find_program, search_path};
 pub use versioned::{check_version, parse_versioned, read_versioned, to_pretty_json};
 pub use write::{Access, FileLock, create_folder, remove_file, write_atomic, write_for_owner};
-pub use zip_count::zip_claims_more;
+pub use zip_count::{zip_claims_more, zip_lists_just};

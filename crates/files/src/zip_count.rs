@@ -1,6 +1,6 @@
-//! How many entries a zip claims, before a reader makes room for them all.
+//! How many entries a zip claims, and how many it has.
 
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
 
 /// The end record, with the longest comment and the ZIP64 locator before it, lies within these.
 const TAIL_BYTES: u64 = 66 << 10;
@@ -8,6 +8,7 @@ const LOCATOR: &[u8] = b"PK\x06\x07";
 const ZIP64_END: &[u8] = b"PK\x06\x06";
 /// Of a ZIP64 end record, up to its count of all entries.
 const RECORD_BYTES: usize = 40;
+const ENTRY: &[u8] = b"PK\x01\x02";
 const CHUNK_BYTES: u64 = 64 << 10;
 
 /// Whether any ZIP64 end record that a reader could settle on claims more than `most` entries.
@@ -29,6 +30,19 @@ pub fn zip_claims_more(mut zip: impl Read + Seek, most: usize) -> io::Result<boo
         bytes.drain(..bytes.len().saturating_sub(RECORD_BYTES));
     }
     Ok(false)
+}
+
+/// Whether the directory at `start` has just so many `entries`. A reader keeps one entry for each
+/// name, and no more than the zip claims, so any that it passed over show only here.
+pub fn zip_lists_just(zip: impl Read + Seek, start: u64, entries: usize) -> io::Result<bool> {
+    let (mut zip, mut head, mut count) = (BufReader::new(zip), [0; 46], 0);
+    zip.seek(SeekFrom::Start(start))?;
+    while count <= entries && zip.read_exact(&mut head).is_ok() && head.starts_with(ENTRY) {
+        let lengths = [[head[28], head[29]], [head[30], head[31]], [head[32], head[33]]];
+        zip.seek_relative(lengths.map(|it| i64::from(u16::from_le_bytes(it))).iter().sum())?;
+        count += 1;
+    }
+    Ok(count == entries)
 }
 
 fn number_at(bytes: &[u8], at: usize) -> u64 {

@@ -105,7 +105,13 @@ fn what_is_no_export_is_refused_and_changes_nothing() {
         }
     }
     fs::write(local.path("garbled.zip"), garbled).unwrap();
+    let mut twice = fs::read(local.zip(&[flaw("X-1", "a"), flaw("X-2", "a")])).unwrap();
+    while let Some(at) = twice.windows(6).position(|it| it == b"1.json") {
+        twice[at] = b'0';
+    }
+    fs::write(local.path("twice.zip"), twice).unwrap();
     for (name, cause) in [
+        ("twice.zip", "two entries of one name"),
         ("cut.zip", "download it again"),
         ("garbled.zip", "more than 1000 files cannot be read"),
         ("package.json", "missing field `id`"),

@@ -95,6 +95,7 @@ fn a_wheel_that_would_hide_an_entry_is_refused() {
     let metadata = ("a.dist-info/METADATA", "Name: a\nVersion: 1");
     let (root, packed) = wheel(&[metadata, ("one.py", "key"), ("two.py", "")]);
     assert_eq!(packed.unwrap().file_count, 3);
+    assert_eq!(wheel(&[metadata, ("one\\", "key")]).1.unwrap().file_count, 2);
     let sound = fs::read(root.path().join("a.whl")).unwrap();
     let (mut repeated, mut miscounted) = (sound.clone(), sound.clone());
     for at in (0..sound.len()).filter(|at| sound[*at..].starts_with(b"two.py")) {

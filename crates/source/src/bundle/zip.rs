@@ -1,9 +1,9 @@
 use std::fs::File;
-use std::io::{self, BufReader, Read, Seek, SeekFrom};
+use std::io::{self, BufReader};
 use std::path::Path;
 
 use ::zip::ZipArchive;
-use vetgate_files::zip_claims_more;
+use vetgate_files::{zip_claims_more, zip_lists_just};
 
 use crate::error::shown;
 use crate::unpack::{MOST_ENTRIES, Sink, place_of, too_many};
@@ -21,10 +21,11 @@ pub(crate) fn unpack(archive: &Path, folder: &Path) -> io::Result<()> {
         return Err(too_many());
     }
     let mut entries = ZipArchive::new(BufReader::new(file)).map_err(unreadable)?;
-    if count_records(archive, entries.central_directory_start(), &mut sink)? != entries.len() {
-        return Err(io::Error::other("it holds two entries of one name"));
+    if !zip_lists_just(File::open(archive)?, entries.central_directory_start(), entries.len())? {
+        return Err(io::Error::other("it holds two entries of one name, or miscounts its entries"));
     }
     for index in 0..entries.len() {
+        sink.count()?;
         let mut entry = entries.by_index(index).map_err(unreadable)?;
         let name = String::from_utf8_lossy(entry.name_raw()).replace('\\', "/");
         let (place, mode) = (place_of(&name)?, entry.unix_mode().unwrap_or_default());
@@ -35,17 +36,4 @@ pub(crate) fn unpack(archive: &Path, folder: &Path) -> io::Result<()> {
         }
     }
     Ok(())
-}
-
-/// The zip reader keeps one entry for each name, so duplicates show only in this count.
-fn count_records(archive: &Path, start: u64, sink: &mut Sink) -> io::Result<usize> {
-    let (mut file, mut head, mut count) = (BufReader::new(File::open(archive)?), [0; 46], 0);
-    file.seek(SeekFrom::Start(start))?;
-    while file.read_exact(&mut head).is_ok() && head.starts_with(b"PK\x01\x02") {
-        let lengths = [[head[28], head[29]], [head[30], head[31]], [head[32], head[33]]];
-        file.seek_relative(lengths.map(|it| i64::from(u16::from_le_bytes(it))).iter().sum())?;
-        sink.count()?;
-        count += 1;
-    }
-    Ok(count)
 }
