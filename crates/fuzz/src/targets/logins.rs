@@ -25,7 +25,8 @@ pub(super) fn registry_challenge(bytes: &[u8]) -> Option<()> {
 pub(super) fn docker_logins(bytes: &[u8]) -> Option<()> {
     const OTHERS: &str = "example.com registry.example.com.test registry.example.com:5000 \
         other.example/registry.example.com https://other.example/https://registry.example.com";
-    let login = |settings: &str| login_in(settings, "registry.example.com", "team/notes");
+    let login =
+        |settings: &str| login_in(&[settings.to_owned()], "registry.example.com", "team/notes");
     let (found, mut settings) = (login(text(bytes)?), json(text(bytes)?)?);
     let logins = settings.get_mut("auths").and_then(Value::as_object_mut)?;
     assert!(found.is_none() || logins.keys().any(|it| it.contains("registry.example.com")));

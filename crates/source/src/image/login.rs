@@ -1,5 +1,7 @@
 //! What a registry asks for, and the login that Docker or Podman keeps for it.
 
+use std::cmp::Reverse;
+
 use serde_json::Value;
 
 /// A parameter of the Bearer challenge in a `WWW-Authenticate` header, which may hold others too.
@@ -35,21 +37,29 @@ fn unquoted_items(header: &str) -> Vec<String> {
     items
 }
 
-/// `user:password` in Base64. Podman may keep one for each namespace, and then the nearest counts.
-pub(super) fn login_in(settings: &str, host: &str, repository: &str) -> Option<String> {
-    let settings: Value = serde_json::from_str(settings).ok()?;
-    let ranked = |(key, login): (&String, &Value)| {
-        let place = key.strip_prefix("https://").or(key.strip_prefix("http://")).unwrap_or(key);
+/// `user:password` in Base64, from the first of `files` that has one for this repository. Podman may
+/// keep one for each namespace, and then the nearest counts.
+pub(super) fn login_in(files: &[String], host: &str, repository: &str) -> Option<String> {
+    let ranked = |file: usize, key: &str, login: &Value| {
+        let url = key.strip_prefix("https://").or(key.strip_prefix("http://"));
+        let place = url.unwrap_or(key);
         let (named, path) = place.split_once('/').unwrap_or((place, ""));
         let is_its = named == host || (host == "docker.io" && named == "index.docker.io");
         let login = login.get("auth")?.as_str()?.trim();
         let is_usable = !login.is_empty() && login.bytes().all(|it| it.is_ascii_graphic());
+        // The path of a URL, such as `/v1/`, is no namespace.
+        let path = if url.is_some() { "" } else { path };
         // Docker ignores a key's path, so one that does not fit still counts, last.
         let fits = path.is_empty() || format!("{repository}/").starts_with(&format!("{path}/"));
-        (is_its && is_usable).then(|| (fits.then_some(path.len()), login.to_owned()))
+        (is_its && is_usable).then(|| ((!fits, file, Reverse(path.len())), login.to_owned()))
     };
-    let all = settings.get("auths")?.as_object()?.iter().filter_map(ranked);
-    all.min_by_key(|(rank, _)| std::cmp::Reverse(*rank)).map(|(_, login)| login)
+    let mut all = Vec::new();
+    for (file, text) in files.iter().enumerate() {
+        let settings: Value = serde_json::from_str(text).unwrap_or_default();
+        let logins = settings.get("auths").and_then(Value::as_object).into_iter().flatten();
+        all.extend(logins.filter_map(|(key, login)| ranked(file, key, login)));
+    }
+    all.into_iter().min_by_key(|(rank, _)| *rank).map(|(_, login)| login)
 }
 
 #[cfg(test)]
@@ -78,9 +88,17 @@ mod tests {
             "a.example/two": {"auth": "TWO"},
             "https://a.example": {"auth": "ALL"},
             "https://b.example/?from=https://c.example": {"auth": "B"},
+            "docker.io/acme": {"auth": "ACME"},
+            "d.example/one": {"auth": "D1"},
+            "e.example/one": {"auth": "E1"},
             "https://index.docker.io/v1/": {"auth": "HUB"},
         }});
-        let login = |host, repository| login_in(&settings.to_string(), host, repository);
+        let files =
+            [settings, json!({"auths": {"d.example": {"auth": "D"}}})].map(|it| it.to_string());
+        let login = |host, repository| login_in(&files, host, repository);
+        assert_eq!(login("d.example", "one/notes").unwrap(), "D1");
+        assert_eq!(login("d.example", "two/notes").unwrap(), "D");
+        assert_eq!(login("e.example", "two/notes").unwrap(), "E1");
         assert_eq!(login("a.example", "two/notes").unwrap(), "TWO");
         assert_eq!(login("a.example", "twofold/notes").unwrap(), "ALL");
         assert_eq!(login("docker.io", "library/notes").unwrap(), "HUB");

@@ -135,5 +135,5 @@ fn stored_login(host: &str, repository: &str) -> Option<String> {
         variable("XDG_RUNTIME_DIR").map(|folder| folder.join("containers/auth.json")),
     ];
     let read = |path: PathBuf| read_text(&path, 1 << 20).ok()?;
-    files.into_iter().flatten().filter_map(read).find_map(|it| login_in(&it, host, repository))
+    login_in(&Vec::from_iter(files.into_iter().flatten().filter_map(read)), host, repository)
 }
