@@ -109,20 +109,31 @@ fn requested_revision(target: &Target) -> Option<Option<String>> {
     }
 }
 
-/// The tag, digest or commit that follows the server's name on the line.
+/// The tag, digest or commit behind the server's name, in the first word that names the server.
 fn revision_in(words: &[String], server: &ServerId) -> Option<String> {
     let name = server.as_str().rsplit('/').next()?.to_lowercase();
-    words.iter().flat_map(|word| word.split_whitespace()).find_map(|word| {
-        let word = word.trim_matches(['"', '\'']).to_lowercase();
-        // A short name may turn up again inside a digest.
-        let after = word.rmatch_indices(&name).find_map(|(at, _)| {
-            let after = word.get(at + name.len()..)?;
-            after.strip_prefix(".git").unwrap_or(after).strip_prefix(['@', ':', '#', '='])
-        })?;
-        let after = after.rsplit('@').next()?.trim_start_matches('=');
-        let revision = after.split(['#', '&', '[']).next()?;
-        let is_tame = |c: char| c.is_ascii_alphanumeric() || ".-_:+".contains(c);
-        (!revision.is_empty() && revision.chars().all(is_tame)).then(|| revision.to_owned())
+    let is_image = server.as_str().starts_with(ServerId::image("").as_str());
+    let words = words.iter().flat_map(|word| word.split_whitespace());
+    let after = words
+        .map(|word| word.trim_matches(['"', '\'']))
+        .filter(|word| !is_image || vetgate_command::image_at(word) == *server)
+        .find_map(|word| behind_name(&word.to_lowercase(), &name).map(str::to_owned))?;
+    let after = after.strip_prefix(['@', ':', '#', '='])?;
+    let after = after.rsplit('@').next()?.trim_start_matches('=');
+    let revision = after.split(['#', '&', '[']).next()?;
+    let is_tame = |c: char| c.is_ascii_alphanumeric() || ".-_:+".contains(c);
+    (!revision.is_empty() && revision.chars().all(is_tame)).then(|| revision.to_owned())
+}
+
+/// What follows `name` in `word`, where it is a whole name, and not an option's or a variable's.
+fn behind_name<'w>(word: &'w str, name: &str) -> Option<&'w str> {
+    word.match_indices(name).find_map(|(at, _)| {
+        let (before, after) = (word.get(..at)?, word.get(at + name.len()..)?);
+        let after = after.strip_prefix(".git").unwrap_or(after);
+        let starts = before.is_empty() || before.ends_with(['/', ':', '=']);
+        let is_ranged = ["==", ">", "<", "~=", "!="].iter().any(|it| after.starts_with(it));
+        let ends = after.is_empty() || is_ranged || after.starts_with(['@', ':', '#', '[']);
+        (starts && ends).then_some(after)
     })
 }
 
@@ -159,10 +170,23 @@ mod tests {
             ("uvx --from git+https://example.com/o/a.git@0123abcd a", Some(true)),
             ("uvx --from git+https://example.com/o/a@main a", Some(false)),
             ("npx github:o/a#0123abcd", Some(true)),
+            ("podman run -i --rm -e A=1.2.3 mcp/a", Some(false)),
+            ("podman run -i --rm --name a mcp/a:1.2.3", Some(true)),
+            ("docker run --pull never mcp/a --schema=1.2.3 a:1.2.3", Some(false)),
+            ("docker run --pull never localhost:5000/a:1.2.3", Some(true)),
             ("node a.js", None),
         ] {
             let words: Vec<_> = line.split(' ').map(str::to_owned).collect();
             assert_eq!(Origin::of_command(&words).is_exact, is_exact, "{line}");
+        }
+        for (line, is_exact) in [
+            ("uvx --from git+https://example.com/a/a.git@0123abcd a", true),
+            ("uvx --from git+https://example.com/o/a a --data=0123abcd a@0123abcd", false),
+            ("docker run -i mcp/a:1.2.3", true),
+            ("docker run -i -e A=1.2.3 mcp/a", false),
+        ] {
+            let words = ["sh", "-c", line].map(str::to_owned);
+            assert_eq!(Origin::of_command(&words).is_exact, Some(is_exact), "{line}");
         }
     }
 }
