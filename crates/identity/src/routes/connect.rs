@@ -99,10 +99,8 @@ pub(super) async fn finish(
     let flow =
         identity.take_out::<Flow>(Kind::Flow, &flow_secret(&session, &state), FLOW_SECONDS).await?;
     let flow = flow.ok_or_else(unexpected)?;
-    let (user, upstream) = (&session.principal.id, find(&upstreams, &flow.server)?);
-    let made = identity.finish_login(user, &upstream, flow, answer).await?;
-    let event = Event::new("connect", "done").on(&made.issuer).because(&made.scopes.join(" "));
-    identity.0.records.audit(&session.principal, &made.server, event).await?;
+    let upstream = find(&upstreams, &flow.server)?;
+    let made = identity.finish_login(&session.principal, &upstream, flow, answer).await?;
     Ok(connected(&made.server))
 }
 

@@ -2,11 +2,13 @@
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use vetgate_model::Principal;
 use vetgate_oauth::published::{Scopes, Web, lists};
 use vetgate_oauth::steps::{
     Account, Answer, Client, Hints, Known, OFFLINE, Tokens, discover, require_issuer, select,
 };
 use vetgate_oauth::{ClientSettings, OauthError};
+use vetgate_state::audit::Event;
 
 use super::connection::Login;
 use super::{Connection, Upstream};
@@ -87,9 +89,10 @@ impl Identity {
         blocking(move || plan(&upstream, client, &redirect)).await
     }
 
+    /// A login that cannot be audited is not kept.
     pub(crate) async fn finish_login(
         &self,
-        user: &str,
+        who: &Principal,
         upstream: &Upstream,
         flow: Flow,
         answer: Answer,
@@ -116,12 +119,19 @@ impl Identity {
             Ok(Login { shown, origin: address.origin(), account, tokens, claimed_until: None })
         })
         .await?;
+        let Connection { server, issuer, scopes, .. } = &login.shown;
+        let event = Event::new("connect", "done").on(issuer).because(&scopes.join(" "));
+        self.0.records.audit(who, server, event).await?;
         let replace = |before: Option<Login>| {
             let mut login = login.clone();
             login.shown.clients.extend(before.into_iter().flat_map(|it| it.shown.clients));
             Some(login)
         };
-        self.update_login(user, upstream, replace).await?;
+        if let Err(error) = self.update_login(&who.id, upstream, replace).await {
+            let event = Event::new("connect", "failed").on(issuer).because("it was not stored");
+            let _ = self.0.records.audit(who, server, event).await;
+            return Err(error);
+        }
         Ok(login.shown)
     }
 }
