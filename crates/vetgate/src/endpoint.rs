@@ -77,7 +77,13 @@ impl Model {
                     excerpt: String::new(),
                 });
             }
+            cache_warning(&augmenter).iter().for_each(|it| progress(it));
             Ok(findings)
         })
     }
+}
+
+pub(crate) fn cache_warning(augmenter: &Augmenter) -> Option<String> {
+    let problem = augmenter.cache_problem()?;
+    Some(format!("warning: the answers are not kept for next time: {problem}"))
 }

@@ -9,7 +9,7 @@ use vetgate_risk::Profile;
 
 use crate::console;
 use crate::context::Context;
-use crate::endpoint::Model;
+use crate::endpoint::{Model, cache_warning};
 
 impl Model {
     /// One place for each entry, or none at all.
@@ -39,9 +39,7 @@ impl Model {
                 }
             };
             let opinions = entries.iter().zip(profiles).map(ask).collect();
-            if let Some(problem) = augmenter.cache_problem() {
-                progress(&format!("warning: the answers are not kept for next time: {problem}"));
-            }
+            cache_warning(&augmenter).iter().for_each(|it| progress(it));
             opinions
         })
     }
