@@ -13,7 +13,7 @@ impl Reply {
     }
 
     /// Null if there is none.
-    pub(super) fn result(&self) -> Value {
+    pub(crate) fn result(&self) -> Value {
         self.messages().pop().unwrap_or_default()["result"].clone()
     }
 

@@ -16,6 +16,7 @@ mod sign_in;
 
 pub(crate) use cluster::{POLICY, Postgres};
 pub(crate) use replicas::{IT, NO_WAIT, approval_in, held, tags_at};
+pub(crate) use sign_in::{MIRROR, declare_mirror, seen_as};
 
 use crate::harness::World;
 

@@ -6,17 +6,22 @@ use super::harness::{Caller, Provider, Replica, Team, free_port, send};
 use crate::harness::{ERAS, Says, World, client_program, eventually, finish, text_of};
 use crate::remote_site::program;
 
-pub(super) const MIRROR: &str = "/mcp/mirror";
+pub(crate) const MIRROR: &str = "/mcp/mirror";
 
-/// A team whose server `mirror` says whose token it got, and gets that token by `auth`.
-pub(super) fn team_with_mirror(auth: &str) -> (World, Team) {
-    let (mut world, port) = (World::new(), free_port());
-    let provider = Provider::start(&format!("http://127.0.0.1:{port}"));
+/// Declares and approves `mirror`, which says whose token it got.
+pub(crate) fn declare_mirror(world: &mut World, provider: &Provider) {
     world.set("BROWSER", format!("node '{}' reviewer", program("team_browser.cjs").display()));
     world.set("VETGATE_KEYRING", "off");
     world.configure(&format!("[servers.mirror]\nurl = {:?}\nscopes = ['read']", provider.upstream));
     world.ok("login mirror");
     world.approve("mirror");
+}
+
+/// A team whose mirror gets its token by `auth`.
+pub(super) fn team_with_mirror(auth: &str) -> (World, Team) {
+    let (mut world, port) = (World::new(), free_port());
+    let provider = Provider::start(&format!("http://127.0.0.1:{port}"));
+    declare_mirror(&mut world, &provider);
     world.set_gateway(&format!("[upstream.mirror]\nauth = '{auth}'\n{}", provider.settings()));
     let replica = Replica::start(&world, port);
     (world, Team { replica, provider })
@@ -37,7 +42,7 @@ pub(super) fn invitation(caller: &Caller) -> String {
 }
 
 #[track_caller]
-pub(super) fn seen_as(caller: &Caller) -> Value {
+pub(crate) fn seen_as(caller: &Caller) -> Value {
     let reply = caller.call(MIRROR, "get_caller", json!({}));
     serde_json::from_str(&text_of(&reply.result())).unwrap_or_else(|_| panic!("{}", reply.text))
 }

@@ -1,12 +1,16 @@
 //! A running gateway that meets a fault at one write to its database, on either engine.
 
+use std::any::type_name;
 use std::fs;
 
 use rustix::process::{Pid, Signal, kill_process};
 use vetgate_files::MAKE_ROOM;
 
 use super::faulty::{Fault, Trap};
-use super::office::{Office, Told};
+use super::intake::Intake;
+use super::lobby::Lobby;
+use super::office::Office;
+use super::round::{Round, Sql};
 use super::snapshot::Snapshot;
 use super::spread::{faults_among, spread, try_each};
 use super::writes::world;
@@ -15,25 +19,73 @@ use crate::gateway::harness::Replica;
 use crate::harness::{Says, eventually};
 
 #[test]
-fn a_gateway_on_sqlite() {
-    let office = Office::open(world());
-    let world = &office.world;
+fn calls_on_sqlite() {
+    on_sqlite::<Office>();
+}
+
+#[test]
+fn calls_on_postgresql() {
+    on_postgresql::<Office>();
+}
+
+#[test]
+fn sessions_logins_and_discoveries_on_sqlite() {
+    on_sqlite::<Lobby>();
+}
+
+#[test]
+fn sessions_logins_and_discoveries_on_postgresql() {
+    on_postgresql::<Lobby>();
+}
+
+#[test]
+fn a_review_on_sqlite() {
+    on_sqlite::<Intake>();
+}
+
+#[test]
+fn a_review_on_postgresql() {
+    on_postgresql::<Intake>();
+}
+
+fn check<R: Round>(round: &R, replica: &Replica, told: &mut R::Told, sql: Sql<'_>) {
+    let anyone = replica.caller(None);
+    eventually("it is ready", || anyone.send("GET", "/readyz", &[], None).status == 200);
+    round.check(replica, told, sql);
+}
+
+/// Kills the gateway, starts another, and checks that one.
+fn check_after_restart<R: Round>(
+    round: &R,
+    old: Option<Replica>,
+    told: &mut R::Told,
+    sql: Sql<'_>,
+) {
+    drop(old);
+    check(round, &Replica::start(round.world(), 0), told, sql);
+}
+
+fn on_sqlite<R: Round>() {
+    let round = R::open(world());
+    let world = round.world();
     // `writes` sweeps the making of a database.
     world.ok("gateway migrate");
     let (start, mut disturbed) = (Snapshot::of(world), 0);
+    let sql: Sql<'_> = &|statement| world.run_sql(&world.state.join("gateway.db"), statement);
     let launch = |fault, at| {
-        let mut command = office.serve();
-        let trap = Trap::set(&mut command, &world.state, fault, at);
+        let mut command = round.serve();
+        let trap = Trap::set(&mut command, &world.state.join(R::FILES), fault, at);
         (trap, Replica::try_start(world, command))
     };
 
     let (trap, replica) = launch(Fault::Kill, 0);
     let replica = replica.unwrap_or_else(|ended| panic!("{}", ended.text()));
-    let (mut told, points) = (office.round(&replica)(), trap.points());
-    assert!(told.is_everything());
-    office.check_after_restart(Some(replica), &mut told);
+    let (mut told, points) = (round.work(&replica)(), trap.points());
+    assert!(R::is_everything(&told));
+    check_after_restart(&round, Some(replica), &mut told, sql);
 
-    try_each("serve on SQLite", faults_among(&points, &[], Fault::Full), |(fault, point)| {
+    let what = format!("{} on SQLite", type_name::<R>());
+    try_each(&what, faults_among(&points, &[], Fault::Full), |(fault, point)| {
         start.restore(world);
         let (trap, replica) = launch(fault, point.number);
         let replica = replica.map_err(|ended| match fault {
@@ -42,13 +94,13 @@ fn a_gateway_on_sqlite() {
                 ended.exits(2).says(MAKE_ROOM);
             }
         });
-        let mut told = replica.as_ref().map_or_else(|()| Told::default(), |it| office.round(it)());
-        disturbed += usize::from(!told.is_everything());
+        let mut told = replica.as_ref().map(|it| round.work(it)()).unwrap_or_default();
+        disturbed += usize::from(!R::is_everything(&told));
         drop(trap);
         if let (Fault::Full, Ok(replica)) = (fault, &replica) {
-            office.check(replica, &mut told);
+            check(&round, replica, &mut told, sql);
         }
-        office.check_after_restart(replica.ok(), &mut told);
+        check_after_restart(&round, replica.ok(), &mut told, sql);
     });
     assert!(disturbed > 0, "no fault met the round");
 }
@@ -112,26 +164,26 @@ fn kill(database: &Postgres) {
     fs::remove_file(database.pid_file()).unwrap();
 }
 
-#[test]
-fn a_gateway_on_postgresql() {
+fn on_postgresql<R: Round>() {
     let (mut world, database) = (world(), Postgres::start());
     world.set("VETGATE_DATABASE", database.url());
     world.set("VETGATE_SECRET_KEY", "only for tests, and long enough for a key");
     world.ok("gateway migrate");
     trap_writes(&database);
-    let (office, mut disturbed) = (Office::open(world), 0);
+    let (round, mut disturbed) = (R::open(world), 0);
+    let sql: Sql<'_> = &|statement| database.run(statement);
     let launch = |at: usize, refuses: bool| {
         let emptied = TABLES.map(|table| format!("DELETE FROM {table};")).concat();
         database.run(&format!(
             "{emptied} SELECT setval('writes', 1, false); INSERT INTO trap VALUES ({at}, {refuses})"
         ));
-        let started = Replica::try_start(&office.world, office.serve());
+        let started = Replica::try_start(round.world(), round.serve());
         started.unwrap_or_else(|ended| panic!("{}", ended.text()))
     };
     let release = || database.run("DELETE FROM trap");
 
     let replica = launch(0, false);
-    assert!(office.round(&replica)().is_everything());
+    assert!(R::is_everything(&round.work(&replica)()));
     let writes: usize = database.ask("SELECT last_value FROM writes").trim().parse().unwrap();
     drop(replica);
     release();
@@ -139,11 +191,11 @@ fn a_gateway_on_postgresql() {
     let numbers = spread(&Vec::from_iter(1..=writes));
     let blows = [Blow::GatewayKilled, Blow::DatabaseKilled, Blow::WritesRefused].into_iter();
     let faults = blows.flat_map(|blow| numbers.iter().map(move |at| (blow, *at)));
-    try_each("serve on PostgreSQL", faults.collect(), |(blow, at)| {
+    try_each(&format!("{} on PostgreSQL", type_name::<R>()), faults.collect(), |(blow, at)| {
         let trapped = || database.log().matches(&format!("LOG:  {TRAPPED}")).count();
         let (before, mut replica) = (trapped(), launch(at, blow == Blow::WritesRefused));
-        let round = std::thread::spawn(office.round(&replica));
-        eventually("the round has ended or waits", || round.is_finished() || trapped() > before);
+        let work = std::thread::spawn(round.work(&replica));
+        eventually("the round has ended or waits", || work.is_finished() || trapped() > before);
         match blow {
             Blow::GatewayKilled => replica.process.0.kill().unwrap(),
             Blow::DatabaseKilled => {
@@ -153,11 +205,11 @@ fn a_gateway_on_postgresql() {
             Blow::WritesRefused => {}
         }
         release();
-        let mut told = round.join().unwrap();
-        disturbed += usize::from(!told.is_everything());
+        let mut told = work.join().unwrap();
+        disturbed += usize::from(!R::is_everything(&told));
         match blow {
-            Blow::GatewayKilled => office.check_after_restart(Some(replica), &mut told),
-            _ => office.check(&replica, &mut told),
+            Blow::GatewayKilled => check_after_restart(&round, Some(replica), &mut told, sql),
+            _ => check(&round, &replica, &mut told, sql),
         }
     });
     assert!(disturbed > 0, "no fault met the round");

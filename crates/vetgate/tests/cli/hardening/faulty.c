@@ -6,7 +6,8 @@
 //   tight  the same, until the process removes a file
 //
 // A write that meets one is carried out by half. Paths that hold FAULT_SKIP do not count. Once
-// FAULT_LOG is removed, there are no more faults.
+// FAULT_LOG is removed, there are no more faults. With FAULT_IN, the one process is the descendant
+// that has this as its first argument.
 // Unlike strace's faults, these spare pipes and terminals, so the process can still say what failed.
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -36,7 +37,9 @@ static enum need lacking;
 static pid_t owner;
 static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
 
-__attribute__((constructor)) static void start(void) {
+__attribute__((constructor)) static void start(int word_count, char **words) {
+  const char *wanted = getenv("FAULT_IN");
+  if (wanted && (word_count < 2 || strcmp(words[1], wanted))) return;
   unsetenv("LD_PRELOAD");
   root = getenv("FAULT_ROOT");
   skip = getenv("FAULT_SKIP");

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 
 use tempfile::NamedTempFile;
 
-use crate::harness::{Background, Outcome, World, eventually, finish};
+use crate::harness::{Background, Outcome, VETGATE, World, eventually, finish};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Fault {
@@ -74,6 +74,12 @@ pub(super) struct Typed<'a> {
     pub input: &'a str,
     /// Writes to paths that hold this are left alone.
     pub spares: Option<&'a str>,
+    /// So are all writes outside this folder.
+    pub within: Option<&'a Path>,
+    /// A link to the binary, by which it is started.
+    pub program: Option<&'a Path>,
+    /// Starts it and talks to it, in place of `input`.
+    pub client: Option<fn(Command) -> Outcome>,
 }
 
 impl Typed<'_> {
@@ -83,9 +89,13 @@ impl Typed<'_> {
     }
 
     pub(super) fn run_with(self, world: &World, fault: Fault, at: usize) -> (Outcome, Vec<Point>) {
-        let mut command = world.vetgate(self.line);
-        let trap = Trap::set(&mut command, root_of(world), fault, at);
+        let mut command = world.program(self.program.unwrap_or(Path::new(VETGATE)));
+        command.args(self.line.split_whitespace());
+        let trap = Trap::set(&mut command, self.within.unwrap_or(root_of(world)), fault, at);
         command.envs(self.spares.map(|it| ("FAULT_SKIP", it)));
+        if let Some(client) = self.client {
+            return (client(command), trap.points());
+        }
 
         let [mut input, stdout, stderr] = [(); 3].map(|()| tempfile::tempfile().unwrap());
         input.write_all(self.input.as_bytes()).and_then(|()| input.rewind()).unwrap();

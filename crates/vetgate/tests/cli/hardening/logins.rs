@@ -50,7 +50,7 @@ fn forgetting_a_secret_also_takes_what_a_kill_left_of_it() {
     world.ok("logout orchard");
     assert!(servers.files_with_a_token(&world).is_empty());
 
-    let keeping = Typed { line: "secret set mail", input: "a dummy value", spares: None };
+    let keeping = Typed { line: "secret set mail", input: "a dummy value", ..Typed::default() };
     let kept = || files_under(&world.state.join("keyring")).len();
     // The first run makes the folders, which the later ones find.
     keeping.run(&world);
@@ -76,7 +76,7 @@ fn a_renewal_costs_the_login_only_while_its_answer_is_being_stored() {
     });
     world.set("VETGATE_BRIDGE_PLAN", plan.to_string());
     let input = calling(&[("get_read", json!({}))]);
-    let bridge = Typed { line: "remote-bridge", input: &input, spares: None };
+    let bridge = Typed { line: "remote-bridge", input: &input, ..Typed::default() };
     servers.control("expire");
     let points = bridge.run(&world).1;
     try_each("a renewal", faults_among(&points, &[], Fault::Full), |(fault, point)| {

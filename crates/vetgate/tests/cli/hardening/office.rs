@@ -1,29 +1,29 @@
-//! A round of work at a gateway, and what must be true of it afterwards, whatever went wrong.
+//! A round of calls, votes and administration at a gateway.
 
 use std::collections::BTreeSet;
 use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::gateway::harness::{Caller, Provider, Replica, Reply, free_port};
+use super::round::{Round, Sql, post, with_a_provider};
+use crate::gateway::harness::{Caller, Provider, Replica, Reply};
 use crate::gateway::{IT, NO_WAIT, POLICY, approval_in, held, tags_at};
 use crate::harness::{Says, World, eventually};
 use crate::remote_site::Site;
 
 /// The held calls: one is sent again once allowed, one is left for afterwards, and one is denied.
 const HELD: [&str; 3] = ["used", "unused", "denied"];
-const REVOCATION: &str = "/api/v1/servers/it/revocation";
+const REVOCATION: &str = "/servers/it/revocation";
 
-/// A team with one remote server, called `it`. Its gateway is not running.
+/// A team with one remote server, called `it`.
 pub(super) struct Office {
-    pub world: World,
+    world: World,
     site: Site,
     _provider: Provider,
     /// Of a member, an approver and an administrator.
     tokens: [String; 3],
 }
 
-/// What the gateway has acknowledged.
 #[derive(Default)]
 pub(super) struct Told {
     answered: Vec<String>,
@@ -36,11 +36,6 @@ pub(super) struct Told {
 }
 
 impl Told {
-    pub(super) fn is_everything(&self) -> bool {
-        let counts = [self.answered.len(), self.votes.len()];
-        counts == [2, HELD.len()] && self.key.is_some() && self.is_submitted && self.is_revoked
-    }
-
     fn call(&mut self, caller: &Caller, arguments: Value) -> Option<Reply> {
         let tag = arguments["tag"].as_str().unwrap().to_owned();
         let call = json!({ "name": "echo", "arguments": arguments });
@@ -49,74 +44,66 @@ impl Told {
         Some(reply)
     }
 
-    /// It goes on after a refusal, and ends when the gateway has gone.
     fn work(&mut self, [member, approver, admin]: &[Caller; 3]) -> Option<()> {
-        let post = |caller: &Caller, path: &str, body: Value| {
-            let reply = caller.try_send("POST", path, &[], Some(&body)).ok()?;
-            Some(Some(reply).filter(|it| it.status < 300))
-        };
         self.call(member, json!({ "tag": "plain" }))?;
         for tag in HELD {
             let Some(id) = approval_in(&self.call(member, held(tag))?) else { continue };
             self.approvals.push(id.clone());
-            let (path, allow) = (format!("/api/v1/approvals/{id}/votes"), tag != "denied");
+            let (path, allow) = (format!("/approvals/{id}/votes"), tag != "denied");
             self.votes.extend(post(approver, &path, json!({ "allow": allow }))?.map(|_| (id, tag)));
             if tag != "unused" {
                 self.call(member, held(tag))?;
             }
         }
         let key = json!({ "name": "nightly", "role": "member", "days": 1 });
-        let issued = post(admin, "/api/v1/keys", key)?;
+        let issued = post(admin, "/keys", key)?;
         self.key = issued.map(|it| it.json()["secret"].as_str().unwrap().to_owned());
         let wish =
             json!({ "name": "atlas", "server": "npx -y atlas-notes", "reason": "For maps." });
-        self.is_submitted = post(member, "/api/v1/submissions", wish)?.is_some();
+        self.is_submitted = post(member, "/submissions", wish)?.is_some();
         self.is_revoked = post(admin, REVOCATION, json!({ "reason": "it leaks" }))?.is_some();
         Some(())
     }
 }
 
-impl Office {
-    pub(super) fn open(world: World) -> Self {
+impl Round for Office {
+    type Told = Told;
+
+    fn open(world: World) -> Self {
         let site = Site::start(json!({ "era": "modern" }));
         world.ok(&format!("add it --url {}", site.url()));
         world.approve("it");
         world.write(world.state.join("policies/team.cedar"), POLICY);
-        // Tokens name it, and so outlast each gateway. Nothing is sent there.
-        let url = format!("http://127.0.0.1:{}", free_port());
-        let provider = Provider::start(&url);
-        world.set_gateway(&format!(
-            "public_url = '{url}'\n{NO_WAIT}\n[limits]\nper_user = '100000/minute'\n\
-             [identity]\napi_keys = true\n{}",
-            provider.settings()
-        ));
+        let (provider, url) = with_a_provider(&world, NO_WAIT);
         let tokens = ["ann", "approver", "admin"].map(|name| provider.token(name, &url));
         Self { world, site, _provider: provider, tokens }
     }
 
-    pub(super) fn serve(&self) -> Command {
+    fn world(&self) -> &World {
+        &self.world
+    }
+
+    fn serve(&self) -> Command {
         self.site.clear_log();
         self.world.vetgate("serve --listen 127.0.0.1:0")
     }
 
-    fn callers(&self, replica: &Replica) -> [Caller; 3] {
-        self.tokens.clone().map(|token| replica.caller(Some(token)))
-    }
-
-    /// The round, to be run on any thread.
-    pub(super) fn round(&self, replica: &Replica) -> impl FnOnce() -> Told + use<> {
+    fn work(&self, replica: &Replica) -> Box<dyn FnOnce() -> Told + Send> {
         let callers = self.callers(replica);
-        move || {
+        Box::new(move || {
             let mut told = Told::default();
             told.work(&callers);
             told
-        }
+        })
     }
 
-    /// Holds a running gateway against `told`, to which it adds what it is told now.
-    pub(super) fn check(&self, replica: &Replica, told: &mut Told) {
+    fn is_everything(told: &Told) -> bool {
+        let counts = [told.answered.len(), told.votes.len()];
+        counts == [2, HELD.len()] && told.key.is_some() && told.is_submitted && told.is_revoked
+    }
+
+    fn check(&self, replica: &Replica, told: &mut Told, _: Sql<'_>) {
         let [member, approver, admin] = &self.callers(replica);
-        eventually("it is ready", || member.send("GET", "/readyz", &[], None).status == 200);
         for id in &told.approvals {
             approver.get(&format!("/approvals/{id}")).is(200);
         }
@@ -135,13 +122,19 @@ impl Office {
         }
         // One that was not acknowledged may have been made all the same.
         eventually("it serves again", || {
-            admin.send("DELETE", REVOCATION, &[], None);
+            admin.send("DELETE", &format!("/api/v1{REVOCATION}"), &[], None);
             member.call(IT, "echo", json!({})).is_success()
         });
         for tag in HELD.into_iter().chain(HELD) {
             told.call(member, held(tag)).unwrap();
         }
         self.check_arrivals(admin, told);
+    }
+}
+
+impl Office {
+    fn callers(&self, replica: &Replica) -> [Caller; 3] {
+        self.tokens.clone().map(|token| replica.caller(Some(token)))
     }
 
     fn check_arrivals(&self, admin: &Caller, told: &Told) {
@@ -167,11 +160,5 @@ impl Office {
             assert!(events("vote").any(names_it), "the vote on {tag} has no record");
             assert!(*tag != "unused" || once.contains(tag), "an unused approval is lost");
         }
-    }
-
-    /// Kills the gateway, starts another, and checks that one.
-    pub(super) fn check_after_restart(&self, replica: Option<Replica>, told: &mut Told) {
-        drop(replica);
-        self.check(&Replica::start(&self.world, 0), told);
     }
 }

@@ -207,7 +207,7 @@ fn a_gate_and_the_answers_to_it() {
         ("read_file", json!({ "path": "notes.txt" })),
         ("delete_note", json!({ "id": "1" })),
     ]);
-    let typed = Typed { line: "run demo", input: &input, spares: None };
+    let typed = Typed { line: "run demo", input: &input, ..Typed::default() };
     let judge = Some(assert_no_call_is_unrecorded as fn(&World, &Outcome));
     Sweep { typed, judge, may_leave: &["/pending/.", "/taint/"], ..Sweep::default() }.run(&world);
     assert_eq!(world.records("result").len(), 1, "without a fault, the refund is made");

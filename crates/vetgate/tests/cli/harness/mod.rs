@@ -19,7 +19,7 @@ mod world;
 pub(crate) use client::{Client, ERAS, Era, STATUS, text_of};
 pub(crate) use danger::{allow, dangerous_plan, refund, ticked};
 pub(crate) use fixture::{PACKAGE, TOOLS, script, tool, tools_with};
-pub(crate) use model::model_endpoint;
+pub(crate) use model::{lasting_model_endpoint, model_endpoint};
 pub(crate) use outcome::{Outcome, Says};
 pub(crate) use process::{Background, eventually, finish};
 pub(crate) use published::{can_unshare, offline};
