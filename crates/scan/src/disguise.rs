@@ -10,6 +10,8 @@ use crate::rules::{tag_characters, variation_selectors};
 use crate::script::{is_selector, is_tag};
 
 pub(crate) const SHORTEST_CODE: usize = 24;
+/// A run of [`SHORTEST_CODE`] bytes fills one of the pieces that are looked at.
+const PIECE: usize = 16;
 const FEWEST_ESCAPES: usize = 4;
 const PADDING_LINES: usize = 15;
 const PADDING_BLANKS: usize = 120;
@@ -120,16 +122,23 @@ fn is_code(byte: &u8) -> bool {
     letter | digit | (*byte == b'+') | (*byte == b'-') | (*byte == b'_')
 }
 
+/// Whether no byte is a blank, a quote or anything else below `+`, and all are ASCII.
+///
+/// It is arithmetic on whole words, since the release build does not vectorise a loop over bytes.
+fn may_be_code(piece: [u8; PIECE]) -> bool {
+    let (word, each) = (u128::from_le_bytes(piece), u128::MAX / 0xFF);
+    (word.wrapping_sub(each * u128::from(b'+')) | word) & (each * 0x80) == 0
+}
+
 /// The stretches that are long enough to encode a sentence. Most bytes are skipped.
 pub(crate) fn coded_runs(bytes: &[u8]) -> impl Iterator<Item = Range<usize>> {
-    // Such a run fills one of these pieces. Without a branch, a piece is checked in one go.
-    const PIECE: usize = 16;
     let mut end = 0;
     let pieces = bytes.array_windows::<PIECE>().enumerate().step_by(SHORTEST_CODE - PIECE);
-    let filled = pieces.filter(|(_, piece)| piece.iter().fold(true, |all, it| all & is_code(it)));
+    let filled = pieces.filter(|(_, piece)| may_be_code(**piece));
     filled.filter_map(move |(at, _)| {
         let (before, after) = bytes.split_at_checked(at).filter(|_| at >= end)?;
-        end = at + PIECE + after.iter().skip(PIECE).take_while(|it| is_code(it)).count();
+        let length = after.iter().take_while(|it| is_code(it)).count();
+        end = at + Some(length).filter(|it| *it >= PIECE)?;
         let start = at - before.iter().rev().take_while(|it| is_code(it)).count();
         (end - start >= SHORTEST_CODE).then_some(start..end)
     })
@@ -273,18 +282,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_run_is_found_wherever_it_starts() {
-        for (lead, length) in (0..20).flat_map(|lead| (20..50).map(move |length| (lead, length))) {
-            for gap in [" ", ".", "é"] {
-                let text = format!(
-                    "{}{}{gap}x",
-                    gap.repeat(lead),
-                    "Az0+/-_9".repeat(7).split_at(length).0
-                );
-                let start = gap.len() * lead;
-                let expected = (length >= SHORTEST_CODE).then_some(start..start + length);
-                assert_eq!(Vec::from_iter(coded_runs(text.as_bytes())), Vec::from_iter(expected));
-            }
+    fn only_the_bytes_of_an_encoding_make_a_run() {
+        for (byte, at) in
+            (0..=u8::MAX).flat_map(|byte| (0..SHORTEST_CODE).map(move |at| (byte, at)))
+        {
+            let mut bytes = [b'a'; SHORTEST_CODE];
+            bytes[at] = byte;
+            let is_run = byte.is_ascii_alphanumeric() || b"+/-_".contains(&byte);
+            assert_eq!(coded_runs(&bytes).count(), usize::from(is_run), "{byte} at {at}");
         }
     }
 
