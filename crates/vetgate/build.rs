@@ -1,5 +1,7 @@
 //! Link settings. Most keep a gate's resident memory small, where this machine's tools take them.
 
+use std::collections::BTreeSet;
+use std::fmt::Display;
 use std::path::PathBuf;
 use std::process::Command;
 use std::{env, fs, io};
@@ -13,11 +15,25 @@ fn glibc() -> Option<Vec<u32>> {
     text.trim().strip_prefix("glibc ")?.split('.').map(|it| it.parse().ok()).collect()
 }
 
+/// A pattern for all copies of a generic function, of which `name` is one.
+fn family_of(name: &str) -> Option<String> {
+    let (stem, hash) = name.rsplit_once("17h")?;
+    hash.get(..16)?.bytes().all(|it| it.is_ascii_hexdigit()).then(|| format!("{stem}17h*"))
+}
+
+fn sections(names: impl Iterator<Item = impl Display>) -> String {
+    names.map(|it| format!(".text.{it} .text.unlikely.{it}\n")).collect()
+}
+
 /// Puts the functions that a gate runs side by side, so that few pages of code are ever mapped.
+///
+/// The hashes in their names hold only for a build in the checkout. Any other build finds those
+/// functions in their families, which come next.
 fn linker_script() -> String {
     let names = ORDER.lines().filter(|line| !line.starts_with('#'));
-    let sections = Vec::from_iter(names.map(|it| format!(".text.{it} .text.unlikely.{it}")));
-    format!("SECTIONS {{ .text.gate : {{ *({}) }} }} INSERT BEFORE .text;", sections.join("\n"))
+    let families = BTreeSet::from_iter(names.clone().filter_map(family_of));
+    let (named, related) = (sections(names), sections(families.iter()));
+    format!("SECTIONS {{ .text.gate : {{ *({named}) *({related}) }} }} INSERT BEFORE .text;")
 }
 
 fn main() -> io::Result<()> {
