@@ -183,7 +183,8 @@ fn is_incidental(name: &str) -> bool {
 pub(super) fn assert_tells_what_to_do(world: &World, outcome: Outcome) {
     let outcome = outcome.exits(2);
     let text = outcome.says(MAKE_ROOM).text();
-    let places = [root_of(world).to_str().unwrap(), " ./", "cannot write ", "database"];
+    let places =
+        [root_of(world).to_str().unwrap(), " ./", "cannot write ", "cannot create ", "database"];
     assert!(places.iter().any(|it| text.contains(it)), "it names no file: {text}");
 }
 
