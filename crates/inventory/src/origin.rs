@@ -109,15 +109,19 @@ fn requested_revision(target: &Target) -> Option<Option<String>> {
     }
 }
 
-/// The tag, digest or commit behind the server's name, in the first word that names the server.
+/// The tag, digest or commit behind the server's name, in the word that names the server.
 fn revision_in(words: &[String], server: &ServerId) -> Option<String> {
     let name = server.as_str().rsplit('/').next()?.to_lowercase();
-    let is_image = server.as_str().starts_with(ServerId::image("").as_str());
     let words = words.iter().flat_map(|word| word.split_whitespace());
-    let after = words
-        .map(|word| word.trim_matches(['"', '\'']))
-        .filter(|word| !is_image || vetgate_command::image_at(word) == *server)
-        .find_map(|word| behind_name(&word.to_lowercase(), &name).map(str::to_owned))?;
+    let words = words.map(|word| word.trim_matches(['"', '\'']));
+    let behind = |word: &str| behind_name(&word.to_lowercase(), &name).map(str::to_owned);
+    let after = if server.as_str().starts_with(ServerId::image("").as_str()) {
+        // A container is often named after its image.
+        let images = words.filter(|word| vetgate_command::image_at(word) == *server);
+        images.filter_map(|it| behind(it.rsplit('/').next()?)).find(|it| !it.is_empty())?
+    } else {
+        words.filter(|word| !word.starts_with(['/', '.', '~'])).find_map(behind)?
+    };
     let after = after.strip_prefix(['@', ':', '#', '='])?;
     let after = after.rsplit('@').next()?.trim_start_matches('=');
     let revision = after.split(['#', '&', '[']).next()?;
@@ -183,6 +187,9 @@ mod tests {
             ("uvx --from git+https://example.com/a/a.git@0123abcd a", true),
             ("uvx --from git+https://example.com/o/a a --data=0123abcd a@0123abcd", false),
             ("docker run -i mcp/a:1.2.3", true),
+            ("docker run -i --name a a:1.2.3", true),
+            ("docker run -i a:5000/a:1.2.3", true),
+            ("uvx --directory /srv/a --from git+https://example.com/o/a@0123abcd a", true),
             ("docker run -i -e A=1.2.3 mcp/a", false),
         ] {
             let words = ["sh", "-c", line].map(str::to_owned);
