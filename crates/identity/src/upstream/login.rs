@@ -128,7 +128,7 @@ impl Identity {
             Some(login)
         };
         if let Err(error) = self.update_login(&who.id, upstream, replace).await {
-            let event = Event::new("connect", "failed").on(issuer).because("it was not stored");
+            let event = Event::new("connect", "failed").on(issuer).because("it may not be stored");
             let _ = self.0.records.audit(who, server, event).await;
             return Err(error);
         }
