@@ -2,6 +2,8 @@
 
 use std::any::type_name;
 use std::fs;
+use std::thread::JoinHandle;
+use std::time::Instant;
 
 use rustix::process::{Pid, Signal, kill_process};
 use vetgate_files::MAKE_ROOM;
@@ -10,7 +12,7 @@ use super::faulty::{Fault, Trap};
 use super::intake::Intake;
 use super::lobby::Lobby;
 use super::office::Office;
-use super::round::{Round, Sql};
+use super::round::{Round, Sql, Struck};
 use super::snapshot::Snapshot;
 use super::spread::{faults_among, spread, try_each};
 use super::writes::world;
@@ -48,6 +50,19 @@ fn a_review_on_postgresql() {
     on_postgresql::<Intake>();
 }
 
+/// Starts the round, and returns once it has ended or the fault has struck.
+fn until_struck<R: Round>(
+    round: &R,
+    replica: &Replica,
+    has_struck: impl Fn() -> bool,
+) -> JoinHandle<R::Told> {
+    let struck = Struck::default();
+    let work = std::thread::spawn(round.work(replica, struck.clone()));
+    eventually("the round has ended or is struck", || work.is_finished() || has_struck());
+    struck.get_or_init(Instant::now);
+    work
+}
+
 fn check<R: Round>(round: &R, replica: &Replica, told: &mut R::Told, sql: Sql<'_>) {
     let anyone = replica.caller(None);
     eventually("it is ready", || anyone.send("GET", "/readyz", &[], None).status == 200);
@@ -80,7 +95,7 @@ fn on_sqlite<R: Round>() {
 
     let (trap, replica) = launch(Fault::Kill, 0);
     let replica = replica.unwrap_or_else(|ended| panic!("{}", ended.text()));
-    let (mut told, points) = (round.work(&replica)(), trap.points());
+    let (mut told, points) = (round.work(&replica, Struck::default())(), trap.points());
     assert!(R::is_everything(&told));
     check_after_restart(&round, Some(replica), &mut told, sql);
 
@@ -94,7 +109,8 @@ fn on_sqlite<R: Round>() {
                 ended.exits(2).says(MAKE_ROOM);
             }
         });
-        let mut told = replica.as_ref().map(|it| round.work(it)()).unwrap_or_default();
+        let work = |replica| until_struck(&round, replica, || trap.points().len() >= point.number);
+        let mut told = replica.as_ref().map(|it| work(it).join().unwrap()).unwrap_or_default();
         disturbed += usize::from(!R::is_everything(&told));
         drop(trap);
         if let (Fault::Full, Ok(replica)) = (fault, &replica) {
@@ -129,8 +145,8 @@ fn trap_writes(database: &Postgres) {
          CREATE FUNCTION meet() RETURNS trigger LANGUAGE plpgsql AS $$
          DECLARE number BIGINT := nextval('writes');
          BEGIN
-             IF EXISTS (SELECT FROM trap WHERE refuses AND at <= number) THEN RAISE disk_full; END IF;
              IF EXISTS (SELECT FROM trap WHERE at = number) THEN RAISE LOG '{TRAPPED}'; END IF;
+             IF EXISTS (SELECT FROM trap WHERE refuses AND at <= number) THEN RAISE disk_full; END IF;
              WHILE EXISTS (SELECT FROM trap WHERE at = number) LOOP PERFORM pg_sleep(0.01); END LOOP;
              RETURN NULL;
          END $$; {}",
@@ -183,7 +199,7 @@ fn on_postgresql<R: Round>() {
     let release = || database.run("DELETE FROM trap");
 
     let replica = launch(0, false);
-    assert!(R::is_everything(&round.work(&replica)()));
+    assert!(R::is_everything(&round.work(&replica, Struck::default())()));
     let writes: usize = database.ask("SELECT last_value FROM writes").trim().parse().unwrap();
     drop(replica);
     release();
@@ -194,15 +210,14 @@ fn on_postgresql<R: Round>() {
     try_each(&format!("{} on PostgreSQL", type_name::<R>()), faults.collect(), |(blow, at)| {
         let trapped = || database.log().matches(&format!("LOG:  {TRAPPED}")).count();
         let (before, mut replica) = (trapped(), launch(at, blow == Blow::WritesRefused));
-        let work = std::thread::spawn(round.work(&replica));
-        eventually("the round has ended or waits", || work.is_finished() || trapped() > before);
+        let work = until_struck(&round, &replica, || trapped() > before);
         match blow {
             Blow::GatewayKilled => replica.process.0.kill().unwrap(),
             Blow::DatabaseKilled => {
                 kill(&database);
                 database.start_again();
             }
-            Blow::WritesRefused => {}
+            Blow::WritesRefused => eventually("the round ends", || work.is_finished()),
         }
         release();
         let mut told = work.join().unwrap();

@@ -63,7 +63,9 @@ impl Trap {
             let (need, call) = line.split_once(' ').unwrap();
             Point { number, needs_room: need == "room", call: call.to_owned() }
         };
-        fs::read_to_string(&self.0).unwrap().lines().zip(1..).map(point).collect()
+        let log = fs::read_to_string(&self.0).unwrap();
+        // A process that is still running may be writing the last line.
+        log.rsplit_once('\n').unwrap_or_default().0.lines().zip(1..).map(point).collect()
     }
 }
 

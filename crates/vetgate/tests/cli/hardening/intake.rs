@@ -1,24 +1,25 @@
 //! A round in which a submission is reviewed and graded at a gateway.
 
-use std::sync::{Arc, OnceLock};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::round::{Round, Sql, is_recorded, post, with_a_provider};
+use super::round::{Round, Sql, Struck, is_recorded, post, with_a_provider};
 use crate::gateway::harness::{Caller, Provider, Replica};
 use crate::harness::{PACKAGE, Says, World, eventually};
 
 const EVIDENCE: &str = "read it all";
-/// As if the minute had passed for which a review that was cut short keeps its turn.
-const LAPSE: &str = "UPDATE documents SET updated = updated - 61000000 WHERE kind = 'review-turn'";
+/// As if the minute had passed for which a review that was cut short counts as running.
+const LAPSE: &str = r#"
+    UPDATE documents SET updated = updated - 61000000 WHERE kind = 'review-turn';
+    UPDATE documents SET body = replace(body, '"until":"20', '"until":"19') WHERE kind = 'submission'"#;
+/// For the writes that follow a failed one.
+const GRACE: Duration = Duration::from_secs(1);
 
 pub(super) struct Intake {
     world: World,
     _provider: Provider,
     token: String,
-    /// Of the first review, which meets no fault.
-    usual_time: Arc<OnceLock<Duration>>,
 }
 
 #[derive(Default)]
@@ -29,22 +30,20 @@ pub(super) struct Told {
 }
 
 impl Told {
-    fn work(&mut self, admin: &Caller, usual_time: &OnceLock<Duration>) -> Option<()> {
+    fn work(&mut self, admin: &Caller, struck: &Struck) -> Option<()> {
         let server = format!("npx -y {PACKAGE}@1.0.0");
         let wish = json!({ "name": "notes", "server": server, "reason": "For notes." });
         let id = post(admin, "/submissions", wish)??.json()["id"].take();
         let path = self.submission.insert(format!("/submissions/{}", id.as_str().unwrap())).clone();
         post(admin, &format!("{path}/review"), json!({}))??;
 
-        let (started, mut seen) = (Instant::now(), Value::Null);
+        let mut seen = Value::Null;
         // A gateway that cannot write cannot say that the review has ended.
         eventually("the review ends", || {
             let reply = admin.try_send("GET", &format!("/api/v1{path}"), &[], None);
             seen = reply.ok().filter(|it| it.status == 200).map(|it| it.json()).unwrap_or_default();
-            seen["state"] != "reviewing"
-                || usual_time.get().is_some_and(|it| started.elapsed() > *it * 2)
+            seen["state"] != "reviewing" || struck.get().is_some_and(|it| it.elapsed() > GRACE)
         });
-        usual_time.get_or_init(|| started.elapsed());
         self.is_reviewed = seen["state"] == "graded";
 
         let row = seen["sheet"]["steps"].as_array()?.iter().find(|it| it["grade"] == "OPEN")?;
@@ -63,19 +62,18 @@ impl Round for Intake {
         world.publish("1.0.0", json!({}));
         let (provider, url) = with_a_provider(&world, "");
         let token = provider.token("admin", &url);
-        Self { world, _provider: provider, token, usual_time: Arc::default() }
+        Self { world, _provider: provider, token }
     }
 
     fn world(&self) -> &World {
         &self.world
     }
 
-    fn work(&self, replica: &Replica) -> Box<dyn FnOnce() -> Told + Send> {
-        let (admin, usual_time) =
-            (replica.caller(Some(self.token.clone())), self.usual_time.clone());
+    fn work(&self, replica: &Replica, struck: Struck) -> Box<dyn FnOnce() -> Told + Send> {
+        let admin = replica.caller(Some(self.token.clone()));
         Box::new(move || {
             let mut told = Told::default();
-            told.work(&admin, &usual_time);
+            told.work(&admin, &struck);
             told
         })
     }
@@ -89,6 +87,10 @@ impl Round for Intake {
         let admin = replica.caller(Some(self.token.clone()));
         let seen = || admin.get(path).is(200).json();
         if !std::mem::replace(&mut told.is_reviewed, true) && seen()["state"] != "graded" {
+            eventually("it no longer counts as running", || {
+                sql(LAPSE);
+                seen()["state"] != "reviewing"
+            });
             eventually("it can be reviewed again", || {
                 sql(LAPSE);
                 admin.post(&format!("{path}/review"), json!({})).status == 202

@@ -6,7 +6,8 @@ use std::process::Command;
 
 use serde_json::json;
 
-use super::round::{Round, Sql, is_recorded, post, with_a_provider};
+use super::round::{Round, Sql, Struck, is_recorded, post, with_a_provider};
+use super::writes::world;
 use crate::gateway::harness::{Caller, Provider, Replica};
 use crate::gateway::{MIRROR, declare_mirror, seen_as};
 use crate::harness::{Says, World, eventually, finish, text_of};
@@ -50,6 +51,19 @@ impl Person {
         own.next().map(|(name, value)| format!("{name}={value}"))
     }
 
+    /// `None` if the gateway has gone.
+    fn sign_out(&self, session: &str) -> Option<bool> {
+        let (browser, cookie) =
+            (Caller { token: None, ..self.caller.clone() }, ("cookie", session));
+        let me = browser.try_send("GET", "/api/v1/me", &[cookie], None).ok()?.json();
+        let headers = [cookie, ("x-csrf-token", me["csrf"].as_str().unwrap_or_default())];
+        Some(browser.try_send("POST", "/logout", &headers, None).ok()?.status == 200)
+    }
+
+    fn has_login(&self) -> bool {
+        self.caller.get("/connections").is(200).json()["connections"] != json!([])
+    }
+
     fn is_served(&self) -> bool {
         self.caller.call(MIRROR, "get_caller", json!({})).is_success()
     }
@@ -75,11 +89,7 @@ impl Told {
         let removal = bo.caller.try_send("DELETE", "/api/v1/connections/mirror", &[], None).ok()?;
         self.is_disconnected = removal.status == 204;
         if let Some(session) = bo.session() {
-            let (browser, cookie) = (Caller { token: None, ..bo.caller }, ("cookie", &*session));
-            let me = browser.try_send("GET", "/api/v1/me", &[cookie], None).ok()?.json();
-            let headers = [cookie, ("x-csrf-token", me["csrf"].as_str().unwrap_or_default())];
-            let is_out = browser.try_send("POST", "/logout", &headers, None).ok()?.status == 200;
-            self.ended_session = is_out.then_some(session);
+            self.ended_session = bo.sign_out(&session)?.then_some(session);
         }
 
         let report =
@@ -114,7 +124,7 @@ impl Round for Lobby {
         &self.world
     }
 
-    fn work(&self, replica: &Replica) -> Box<dyn FnOnce() -> Told + Send> {
+    fn work(&self, replica: &Replica, _: Struck) -> Box<dyn FnOnce() -> Told + Send> {
         let people = ["ann", "bo"].map(|name| self.person(name, replica));
         Box::new(move || {
             let mut told = Told::default();
@@ -141,7 +151,7 @@ impl Round for Lobby {
         }
 
         for person in [&ann, &bo] {
-            if person.caller.get("/connections").is(200).json()["connections"] != json!([]) {
+            if person.has_login() {
                 let has = |event| is_recorded(&admin.caller, event, &format!("{}@", person.name));
                 assert!(has("consent") && has("connect"), "{}'s login has no record", person.name);
             }
@@ -161,4 +171,24 @@ impl Round for Lobby {
             assert!(is_recorded(&admin.caller, "discover", "laptop"), "a report has no record");
         }
     }
+}
+
+#[test]
+fn without_its_record_no_login_is_kept_and_a_person_can_still_leave() {
+    let lobby = Lobby::open(world());
+    let (world, replica) = (&lobby.world, Replica::start(&lobby.world, 0));
+    let [mut ann, mut bo] = ["ann", "bo"].map(|name| lobby.person(name, &replica));
+    assert_eq!(ann.connect(), Some(true));
+    world.run_sql(
+        &world.state.join("gateway.db"),
+        "CREATE TRIGGER refuse BEFORE INSERT ON audit
+         WHEN NEW.event IN ('connect', 'disconnect', 'sign-out') BEGIN SELECT RAISE(FAIL, 'no'); END",
+    );
+    assert_eq!((bo.connect(), bo.has_login()), (Some(false), false));
+
+    assert_ne!(ann.caller.send("DELETE", "/api/v1/connections/mirror", &[], None).status, 204);
+    assert!(!ann.has_login());
+    let session = ann.session().unwrap();
+    assert_eq!(ann.sign_out(&session), Some(false));
+    replica.caller(None).send("GET", "/api/v1/me", &[("cookie", &session)], None).is(401);
 }

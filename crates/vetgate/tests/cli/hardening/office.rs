@@ -5,7 +5,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use super::round::{Round, Sql, post, with_a_provider};
+use super::round::{Round, Sql, Struck, post, with_a_provider};
 use crate::gateway::harness::{Caller, Provider, Replica, Reply};
 use crate::gateway::{IT, NO_WAIT, POLICY, approval_in, held, tags_at};
 use crate::harness::{Says, World, eventually};
@@ -88,7 +88,7 @@ impl Round for Office {
         self.world.vetgate("serve --listen 127.0.0.1:0")
     }
 
-    fn work(&self, replica: &Replica) -> Box<dyn FnOnce() -> Told + Send> {
+    fn work(&self, replica: &Replica, _: Struck) -> Box<dyn FnOnce() -> Told + Send> {
         let callers = self.callers(replica);
         Box::new(move || {
             let mut told = Told::default();

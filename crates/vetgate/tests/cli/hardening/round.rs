@@ -1,6 +1,8 @@
 //! A round of work at a gateway, which a fault can cut short anywhere.
 
 use std::process::Command;
+use std::sync::{Arc, OnceLock};
+use std::time::Instant;
 
 use serde_json::Value;
 
@@ -9,6 +11,9 @@ use crate::harness::World;
 
 /// Runs a statement on the gateway's database.
 pub(super) type Sql<'a> = &'a dyn Fn(&str);
+
+/// When the fault struck, once it has.
+pub(super) type Struck = Arc<OnceLock<Instant>>;
 
 pub(super) trait Round {
     /// What the gateway has acknowledged.
@@ -26,7 +31,7 @@ pub(super) trait Round {
     }
 
     /// It goes on after a refusal, and ends when the gateway has gone.
-    fn work(&self, replica: &Replica) -> Box<dyn FnOnce() -> Self::Told + Send>;
+    fn work(&self, replica: &Replica, struck: Struck) -> Box<dyn FnOnce() -> Self::Told + Send>;
 
     fn is_everything(told: &Self::Told) -> bool;
 
