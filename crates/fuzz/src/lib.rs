@@ -3,6 +3,8 @@
 //! A parser that is private to its crate is borrowed by `#[path]`, so that it can stay private. Where
 //! it needs too much of its crate for that, the crate has a hidden `parsers` module.
 
+// Given a name to filter by, Cargo builds this as a test in spite of `test = false`.
+#![cfg(not(test))]
 #![allow(clippy::expect_used, reason = "a panic is how a target reports a finding")]
 
 #[allow(dead_code, unreachable_pub, reason = "borrowed")]
