@@ -13,6 +13,8 @@ fn a_revocation_stops_a_running_server_and_a_lift_restores_it() {
         assert_eq!(client.tools(), TOOLS);
         let open = json!({ "name": "echo", "arguments": { "neverAnswer": true } });
         let open = client.send("tools/call", open);
+        // The tools are listed from the pin, so only this shows that the server has the call.
+        client.assert_echoes();
         world.ok("revoke demo --reason compromised");
         client.notice("notifications/tools/list_changed");
         client.response(open)["error"].says("outcome of this request is unknown");
@@ -26,6 +28,21 @@ fn a_revocation_stops_a_running_server_and_a_lift_restores_it() {
         client.assert_echoes();
         client.leave().exits(0);
     }
+}
+
+#[test]
+fn a_revocation_refuses_a_call_that_still_waits_for_its_server() {
+    let mut world = World::new();
+    world.add_local("demo", "--project --env FIXTURE_FAULT=${FAULT:-none}", json!({}));
+    world.approve("demo");
+    world.set("FAULT", "late");
+    let mut client = world.connect("demo --timeout 200", Era::Legacy);
+    let waiting = client.send("tools/call", json!({ "name": "echo", "arguments": {} }));
+    assert_eq!(client.tools(), TOOLS);
+    world.ok("revoke demo --reason compromised");
+    let refusal = client.response(waiting)["result"].take();
+    assert_eq!(refusal.says("compromised")["isError"], true);
+    world.assert_no_process_stays();
 }
 
 #[test]
