@@ -4,6 +4,7 @@ use std::path::Path;
 
 use serde::Serialize;
 use vetgate_model::text::one_line;
+use vetgate_secrets::{fill, in_variable};
 use vetgate_subject::masked_command;
 
 use crate::Sighting;
@@ -37,6 +38,13 @@ fn program(process: &Process) -> String {
     first.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
+/// `ps`, and a process that sets its own title, do not say where a word ends. So a header's name and
+/// its value may have come apart, and the line is searched again as a whole.
+fn without_secrets(words: &[String]) -> String {
+    let line = masked_command(words);
+    fill(&line, &in_variable("", &line), |_| "SECRET".to_owned()).into_owned()
+}
+
 fn among(all: &Processes, known: &[Sighting]) -> Vec<Running> {
     let ancestors = |process: &Process| {
         let parent_of = |it: &&Process| all.get(&it.parent);
@@ -56,7 +64,7 @@ fn among(all: &Processes, known: &[Sighting]) -> Vec<Running> {
                 .first()
                 .map_or_else(|| "no parent".to_owned(), |it| one_line(&program(it), 60)),
             server: one_line(&server, 200),
-            command: one_line(&masked_command(&process.words), 400),
+            command: one_line(&without_secrets(&process.words), 400),
             entry,
         })
     };
@@ -96,7 +104,11 @@ mod tests {
     fn a_server_counts_once_and_only_outside_the_gate() {
         let table = [
             (1, 0, "/opt/editor/editor"),
-            (2, 1, "npm exec @acme/pear-mcp --token=s3cr3t-value"),
+            (
+                2,
+                1,
+                "npm exec @acme/pear-mcp --token=s3cr3t-value --header Authorization: Bearer s3cr3t-0f-9x --header X-Api-Key: s3cr3t-7q",
+            ),
             (3, 2, "node /h/.npm/_npx/1/node_modules/.bin/pear-mcp"),
             (4, 1, "/usr/bin/vetgate run --name a -- npx plum-mcp"),
             (5, 4, "node /store/node_modules/plum-mcp/index.js"),
