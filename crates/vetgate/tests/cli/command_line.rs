@@ -107,7 +107,9 @@ fn control_c_ends_a_review_with_its_server_and_records_nothing() {
         "process.title = process.argv[1] + ' up'; setInterval(() => {}, 1000);",
     );
     world.ok("add mute -- node mute/server.js");
-    let mut review = world.vetgate("review mute --timeout 600");
+    // A shell has its background jobs ignore the signal, and the tests may be one.
+    let mut review = world.program("env");
+    review.args(["--default-signal=INT", VETGATE, "review", "mute", "--timeout", "600"]);
     let mut review = Background(review.process_group(0).stderr(Stdio::null()).spawn().unwrap());
     eventually("the server runs", || world.processes().iter().any(|it| it.contains(" up")));
     kill_process_group(Pid::from_child(&review.0), Signal::INT).unwrap();
