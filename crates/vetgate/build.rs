@@ -40,9 +40,10 @@ fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
     let variable = |name| env::var(name).unwrap_or_default();
     let target = variable("TARGET");
-    if target.ends_with("-windows-msvc") {
+    if target.contains("-windows-") {
         // The limits on nesting assume Unix's 8 MiB for the main thread, and Windows gives one.
-        println!("cargo::rustc-link-arg-bins=/STACK:8388608");
+        let option = if target.ends_with("-msvc") { "/STACK:" } else { "-Wl,--stack," };
+        println!("cargo::rustc-link-arg-bins={option}8388608");
     }
     if variable("HOST") != target || !target.ends_with("-linux-gnu") {
         return Ok(());

@@ -2,10 +2,10 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufReader, Read};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use flate2::bufread::MultiGzDecoder;
-use vetgate_files::{HeaderMeter, zip_claims_more, zip_lists_just};
+use vetgate_files::{HeaderMeter, inside, zip_claims_more, zip_lists_just};
 
 /// No more than the search for keys reads of one file, so that it misses none.
 const MOST_BYTES: u64 = 512 << 20;
@@ -21,14 +21,11 @@ struct Output<'a> {
 impl Output<'_> {
     /// `skipped` leading parts of `name` are left off.
     fn write(&mut self, name: &Path, skipped: usize, content: impl Read) -> io::Result<()> {
-        let parts = name.components().filter(|part| *part != Component::CurDir);
-        if !parts.clone().all(|part| matches!(part, Component::Normal(_))) {
-            return Err(io::Error::other("a path leads out of it"));
-        }
-        if parts.clone().count() > DEEPEST {
+        let place = inside(name).ok_or_else(|| io::Error::other("a path leads out of it"))?;
+        if place.components().count() > DEEPEST {
             return Err(io::Error::other(format!("a path is over {DEEPEST} folders deep")));
         }
-        let inside: PathBuf = parts.skip(skipped).collect();
+        let inside: PathBuf = place.components().skip(skipped).collect();
         let Some(parent) = inside.parent() else { return Ok(()) };
         fs::create_dir_all(self.folder.join(parent))?;
         let path = self.folder.join(inside);

@@ -6,6 +6,8 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use vetgate_files::RealPath;
+
 const MOST_LINKS: usize = 40;
 const LONGEST_PATH: usize = 4096;
 
@@ -46,7 +48,7 @@ pub(crate) struct Tree {
 
 impl Tree {
     pub(crate) fn open(given: &Path) -> Option<Self> {
-        let root = given.canonicalize().ok().filter(|it| it.is_dir())?;
+        let root = given.real_path().ok().filter(|it| it.is_dir())?;
         let (kinds, listings) = Default::default();
         Some(Self { given: given.to_owned(), root, kinds, listings })
     }

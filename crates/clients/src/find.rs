@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use vetgate_files::is_absent;
+use vetgate_files::{RealPath, is_absent};
 
 use crate::client::Place;
 use crate::walk::{self, SKIPPED_FOLDERS};
@@ -25,7 +25,7 @@ impl Found {
     fn tidied(mut self) -> Self {
         let mut seen = HashSet::new();
         self.files.retain(|file| {
-            let real = file.path.canonicalize().unwrap_or_else(|_| file.path.clone());
+            let real = file.path.real_path().unwrap_or_else(|_| file.path.clone());
             seen.insert((file.client.id, real))
         });
         self.files.sort_by(|a, b| a.path.cmp(&b.path));

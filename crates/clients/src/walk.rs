@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
-use vetgate_files::is_absent;
+use vetgate_files::{RealPath, is_absent};
 
 use crate::Problem;
 use crate::find::Names;
@@ -65,7 +65,7 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 fn lowered_name(path: &Path) -> String {
-    let whole = path.file_name().is_none().then(|| path.canonicalize().ok()).flatten();
+    let whole = path.file_name().is_none().then(|| path.real_path().ok()).flatten();
     let name = whole.as_deref().unwrap_or(path).file_name().unwrap_or_default();
     name.to_string_lossy().to_lowercase()
 }
@@ -132,7 +132,7 @@ impl Search<'_> {
 
     /// A client reads through a link such as `.cursor`, so that is followed, once. Others are not.
     fn is_new_link(&self, path: &Path, name: &str) -> bool {
-        let real = self.names.is_clients_folder(name).then(|| path.canonicalize().ok()).flatten();
+        let real = self.names.is_clients_folder(name).then(|| path.real_path().ok()).flatten();
         real.is_some_and(|real| real.is_dir() && locked(&self.links).insert((real, name.into())))
     }
 }

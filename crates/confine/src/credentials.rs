@@ -32,7 +32,8 @@ pub(crate) fn fill(
     let mut withheld = Vec::new();
     // An entry may refer to a variable that is not set, since the secret comes from elsewhere.
     for grant in guards.each_credential().filter(|it| it.source.is_some()) {
-        host.variables.insert((&grant.name).into(), new_placeholder(&grant.name, "").into());
+        host.variables
+            .insert(vetgate_subject::key_for(&grant.name), new_placeholder(&grant.name, "").into());
     }
     let mut invocation = candidate.invocation(&host, data)?;
     for grant in guards.each_credential() {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use vetgate_files::{Access, FileError, create_folder, read_text};
+use vetgate_files::{Access, FileError, RealPath, create_folder, read_text};
 use vetgate_source::Start;
 use vetgate_state::Workspace;
 use vetgate_subject::{Candidate, Host, SubjectError};
@@ -189,6 +189,6 @@ fn stores(workspace: &Workspace) -> impl Iterator<Item = PathBuf> {
 /// Where `path` leads, as far as it exists.
 pub(crate) fn real(path: &Path) -> PathBuf {
     let resolved =
-        |outer: &Path| Some(outer.canonicalize().ok()?.join(path.strip_prefix(outer).ok()?));
+        |outer: &Path| Some(outer.real_path().ok()?.join(path.strip_prefix(outer).ok()?));
     path.ancestors().find_map(resolved).unwrap_or_else(|| path.to_owned())
 }

@@ -4,7 +4,7 @@ use std::io;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use crate::{FileError, SYSTEM_PATH, find_program, search_path};
+use crate::{FileError, RealPath, SYSTEM_PATH, find_program, search_path};
 
 /// The nearest folder at or above `path` that is a git work tree.
 pub fn work_tree_of(path: &Path) -> Option<&Path> {
@@ -36,7 +36,7 @@ pub fn git_in(folder: &Path, args: &[&str]) -> Result<Vec<u8>, FileError> {
 
 /// Whether git tracks `path` or anything under it, at its own place or behind its links.
 pub fn is_tracked(path: &Path) -> Result<bool, FileError> {
-    let Ok(real) = path.canonicalize() else { return Ok(false) };
+    let Ok(real) = path.real_path() else { return Ok(false) };
     let Some(root) = work_tree_of(&real) else { return Ok(false) };
     let inside = Path::new(".").join(real.strip_prefix(root).unwrap_or(&real));
     Ok(!git_in(root, &["ls-files", "-z", "--", &inside.to_string_lossy()])?.is_empty())

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::FileError;
+use crate::{FileError, RealPath};
 
 const PREFIX: &str = "vetgate-scratch-";
 /// A folder is made before it is locked, so a younger one may be in use all the same.
@@ -14,7 +14,7 @@ const LEAST_AGE: Duration = Duration::from_secs(10);
 #[derive(Debug)]
 pub struct Scratch {
     path: PathBuf,
-    _held: Option<File>,
+    held: Option<File>,
 }
 
 impl Scratch {
@@ -24,11 +24,13 @@ impl Scratch {
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
         let made = builder.prefix(PREFIX).tempdir_in(parent);
         let path = made.map_err(FileError::during("create a folder in", parent))?.keep();
-        let scratch = Self { _held: hold(&path), path };
+        // A server tells of the real path, and on macOS the temporary folder lies behind a link.
+        let path = path.real_path().unwrap_or(path);
+        let scratch = Self { held: hold(&path), path };
         for entry in fs::read_dir(parent).into_iter().flatten().flatten() {
             if entry.file_name().to_string_lossy().starts_with(PREFIX)
                 && scratch.is_older_kin(&entry)
-                && hold(&entry.path()).is_some()
+                && is_abandoned(&entry.path())
             {
                 remove(&entry.path());
             }
@@ -57,12 +59,54 @@ impl Scratch {
 
 impl Drop for Scratch {
     fn drop(&mut self) {
+        self.held = None;
         remove(&self.path);
     }
 }
 
+#[cfg(not(windows))]
 fn hold(folder: &Path) -> Option<File> {
     File::open(folder).ok().filter(|file| file.try_lock().is_ok())
+}
+
+#[cfg(not(windows))]
+fn is_abandoned(folder: &Path) -> bool {
+    hold(folder).is_some()
+}
+
+#[cfg(windows)]
+use by_sharing::{hold, is_abandoned};
+
+/// Windows locks no folder, but whoever has one open can forbid its deletion.
+#[cfg(windows)]
+mod by_sharing {
+    use std::os::windows::fs::OpenOptionsExt;
+
+    use super::{File, Path};
+
+    const FILE_FLAG_BACKUP_SEMANTICS: u32 = 0x0200_0000;
+    const SHARE_READ_AND_WRITE: u32 = 3;
+    const DELETE: u32 = 0x0001_0000;
+
+    pub(super) fn hold(folder: &Path) -> Option<File> {
+        let mut options = File::options();
+        options.read(true).share_mode(SHARE_READ_AND_WRITE);
+        options.custom_flags(FILE_FLAG_BACKUP_SEMANTICS).open(folder).ok()
+    }
+
+    pub(super) fn is_abandoned(folder: &Path) -> bool {
+        let mut options = File::options();
+        options.access_mode(DELETE).custom_flags(FILE_FLAG_BACKUP_SEMANTICS).open(folder).is_ok()
+    }
+
+    #[test]
+    fn a_folder_is_abandoned_once_nobody_holds_it() {
+        let folder = tempfile::tempdir().unwrap();
+        let held = hold(folder.path());
+        assert!(!is_abandoned(folder.path()));
+        drop(held);
+        assert!(is_abandoned(folder.path()));
+    }
 }
 
 /// A server may have made its folders read-only, as Go does with its module cache.
@@ -107,6 +151,14 @@ mod tests {
         let own = Scratch::new_in(parent.path()).unwrap().path().to_owned();
         assert!(!left.exists() && !own.exists());
         assert!(in_use.path().exists() && young.exists() && foreign.join("inner").exists());
+    }
+
+    #[test]
+    fn its_path_goes_through_no_link() {
+        let parent = tempfile::tempdir().unwrap();
+        symlink(&parent, parent.path().join("link")).unwrap();
+        let scratch = Scratch::new_in(&parent.path().join("link")).unwrap();
+        assert_eq!(scratch.path().parent().unwrap(), parent.path().real_path().unwrap());
     }
 
     #[test]

@@ -13,11 +13,14 @@ pub fn search_path() -> OsString {
 ///
 /// Relative entries are skipped: they would let the current project supply its own `npm` or `git`.
 pub fn find_program(name: &str, search_path: &OsStr) -> Option<PathBuf> {
-    let endings: &[&str] = if cfg!(windows) { &[".exe", ".cmd", ".bat", ""] } else { &[""] };
-    std::env::split_paths(search_path)
-        .filter(|folder| folder.is_absolute())
-        .flat_map(|folder| endings.iter().map(move |ending| folder.join(format!("{name}{ending}"))))
-        .find(|path| is_executable(path))
+    let mut folders = std::env::split_paths(search_path).filter(|folder| folder.is_absolute());
+    folders.find_map(|folder| program_at(&folder.join(name)))
+}
+
+/// The executable that `path` names. On Windows its ending can be left out.
+pub fn program_at(path: &Path) -> Option<PathBuf> {
+    let endings: &[&str] = if cfg!(windows) { &["exe", "cmd", "bat", ""] } else { &[""] };
+    endings.iter().map(|ending| path.with_added_extension(ending)).find(|path| is_executable(path))
 }
 
 fn is_executable(path: &Path) -> bool {

@@ -3,7 +3,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use crate::partial::remove_abandoned;
-use crate::{FileError, partial_for};
+use crate::{FileError, partial_for, persist};
 
 /// Who may read a new file or folder.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,7 +70,7 @@ fn replace(
         }
         file.as_file().write_all(content)?;
         file.as_file().sync_all()?;
-        file.persist(path)?;
+        persist(file, path)?;
         // Not every file system can sync a folder, and the content is safe either way.
         let _ = File::open(folder).and_then(|folder| folder.sync_all());
         Ok(())

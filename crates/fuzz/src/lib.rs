@@ -34,9 +34,11 @@ mod linux {
 mod paths {
     use std::path::{Path, PathBuf};
 
+    use vetgate_files::RealPath;
+
     pub(crate) fn real(path: &Path) -> PathBuf {
         let resolved =
-            |outer: &Path| Some(outer.canonicalize().ok()?.join(path.strip_prefix(outer).ok()?));
+            |outer: &Path| Some(outer.real_path().ok()?.join(path.strip_prefix(outer).ok()?));
         path.ancestors().find_map(resolved).unwrap_or_else(|| path.to_owned())
     }
 }

@@ -25,9 +25,9 @@ impl ServerId {
         Self(url.to_owned())
     }
 
-    /// `path` is relative to home or project where it lies under one.
+    /// `path` is relative to home or project where it lies under one. Every system gives the same name.
     pub fn path(path: &str) -> Self {
-        Self(format!("file:{path}"))
+        Self(format!("file:{}", path.replace(std::path::MAIN_SEPARATOR, "/")))
     }
 
     pub fn as_str(&self) -> &str {

@@ -156,8 +156,17 @@ pub(crate) fn plain(text: &str) -> String {
 }
 
 pub(crate) fn uri(path: &str) -> String {
-    let escaped = vetgate_model::text::percent_encoded(path, b"/-._~");
-    if path.starts_with('/') { format!("file://{escaped}") } else { escaped }
+    uri_with(std::path::MAIN_SEPARATOR, path)
+}
+
+fn uri_with(separator: char, path: &str) -> String {
+    let path = path.replace(separator, "/");
+    let escaped = |text| vetgate_model::text::percent_encoded(text, b"/-._~");
+    match path.split_once(":/").filter(|(drive, _)| separator != '/' && drive.len() == 1) {
+        Some((drive, rest)) => format!("file:///{}:/{}", escaped(drive), escaped(rest)),
+        None if path.starts_with('/') => format!("file://{}", escaped(&path)),
+        None => escaped(&path),
+    }
 }
 
 #[cfg(test)]
@@ -172,5 +181,7 @@ mod tests {
         );
         assert_eq!(uri("a:b/my tools#1.json"), "a%3Ab/my%20tools%231.json");
         assert_eq!(uri("/srv/é.json"), "file:///srv/%C3%A9.json");
+        assert_eq!(uri_with('\\', r"C:\my app\a.json"), "file:///C:/my%20app/a.json");
+        assert_eq!(uri_with('\\', r".cursor\mcp.json"), ".cursor/mcp.json");
     }
 }

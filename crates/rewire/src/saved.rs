@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use vetgate_clients::LARGEST_CONFIG;
-use vetgate_files::{Access, FileError, read_bytes, write_for_owner};
+use vetgate_files::{Access, FileError, RealPath, read_bytes, write_for_owner};
 
 pub struct Saved {
     /// Without a byte-order mark, and with its own line ends.
@@ -54,7 +54,7 @@ impl Encoding {
 impl Saved {
     /// Fails for a file that could not be written back.
     pub fn open(path: &Path) -> Result<Self, FileError> {
-        let real = path.canonicalize().map_err(FileError::during("read", path))?;
+        let real = path.real_path().map_err(FileError::during("read", path))?;
         let bytes = read_bytes(&real, LARGEST_CONFIG)?.unwrap_or_default();
         // Replacing a file needs only its folder's permission, so its own is asked for here.
         let is_protected = fs::metadata(&real).is_ok_and(|it| it.permissions().readonly());

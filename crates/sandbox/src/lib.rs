@@ -10,9 +10,12 @@ mod child;
 mod container;
 mod error;
 mod helpers;
+#[cfg(windows)]
+mod job;
 mod limits;
 #[cfg(target_os = "linux")]
 mod linux;
+mod open_files;
 mod portable;
 mod program;
 mod reach;
@@ -27,9 +30,11 @@ pub use helpers::{helper_for, helper_names, helpers_grant};
 pub use limits::unenforced_limits;
 #[cfg(target_os = "linux")]
 use linux as platform;
+pub use open_files::allow_many_open_files;
 #[cfg(not(target_os = "linux"))]
 use portable as platform;
 pub use program::{Network, Profile, Program, Watch};
+pub use seatbelt::is_framework;
 pub use strength::{Strength, probe, probe_engine};
 
 /// Must be the first line of `main`, before any thread exists. Never returns in a process that

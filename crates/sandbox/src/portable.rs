@@ -1,4 +1,4 @@
-//! Supervision where there is no warden: a process group on Unix, one process on Windows.
+//! Supervision where there is no warden: a process group on Unix, a job on Windows.
 
 use std::io;
 use std::process::{self, Command, ExitStatus, Stdio};
@@ -26,10 +26,19 @@ pub(crate) fn spawn_holding(
     held: impl Send + 'static,
 ) -> Result<Child, SandboxError> {
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let leader = in_own_group(command).spawn();
-    let leader = leader.during(format_args!("start {}", command.get_program().display()))?;
+    let step = format!("start {}", command.get_program().display());
+    #[cfg(not(windows))]
+    let leader = in_own_group(command).spawn().during(step)?;
+    #[cfg(windows)]
+    let (leader, job) = crate::job::Job::spawn(command).during(step)?;
     let held = Some(Mutex::new(Box::new(held) as _));
-    Ok(Child::new(leader, |leader| Group { leader, status: None, held }))
+    Ok(Child::new(leader, |leader| Group {
+        leader,
+        #[cfg(windows)]
+        job,
+        status: None,
+        held,
+    }))
 }
 
 pub(crate) fn in_own_group(command: &mut Command) -> &mut Command {
@@ -40,6 +49,8 @@ pub(crate) fn in_own_group(command: &mut Command) -> &mut Command {
 
 struct Group {
     leader: process::Child,
+    #[cfg(windows)]
+    job: crate::job::Job,
     /// Once this is known the group's id may be reused, so nothing more is signalled.
     status: Option<ExitStatus>,
     /// The lock is never taken: it makes the group `Sync`.
@@ -83,6 +94,8 @@ impl Tree for Group {
     fn kill(&mut self) {
         #[cfg(unix)]
         self.signal(Signal::KILL);
+        #[cfg(windows)]
+        self.job.kill();
         if self.status.is_none() {
             let _ = self.leader.kill();
         }

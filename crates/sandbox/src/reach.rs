@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use vetgate_files::RealPath;
+
 use crate::{Profile, SandboxError};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -28,7 +30,7 @@ impl Lists {
         if let Some(path) = all.find(|path| !path.is_absolute()) {
             return Err(refusal(path, "it is not an absolute path"));
         }
-        let granted = |path: &PathBuf| match path.canonicalize() {
+        let granted = |path: &PathBuf| match path.real_path() {
             Ok(real) if real.parent().is_none() => Err(refusal(path, "that is every file")),
             real => real.map_err(|cause| refusal(path, cause)),
         };
@@ -51,7 +53,7 @@ pub(crate) fn refusal(path: &Path, cause: impl ToString) -> SandboxError {
 /// Resolves as much of `path` as exists.
 pub(crate) fn real(path: &Path) -> PathBuf {
     let resolved = path.ancestors().find_map(|start| {
-        let mut real = start.canonicalize().ok()?;
+        let mut real = start.real_path().ok()?;
         real.extend(path.strip_prefix(start).ok()?);
         Some(real)
     });

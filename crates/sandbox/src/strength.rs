@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use vetgate_files::RealPath;
 use vetgate_model::Guarantee;
 use vetgate_model::text::one_line;
 
@@ -165,8 +166,8 @@ impl Strength {
 }
 
 fn covers(profile: &Profile, folder: &Path) -> bool {
-    let Ok(folder) = folder.canonicalize() else { return false };
-    let mut granted = profile.read.iter().chain(&profile.write).flat_map(|p| p.canonicalize());
+    let Ok(folder) = folder.real_path() else { return false };
+    let mut granted = profile.read.iter().chain(&profile.write).flat_map(|p| p.real_path());
     granted.any(|path| folder.starts_with(path))
 }
 

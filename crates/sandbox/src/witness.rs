@@ -14,6 +14,7 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use tempfile::TempDir;
+use vetgate_files::RealPath;
 use vetgate_model::text::one_line;
 
 use crate::{Child, Profile};
@@ -122,7 +123,7 @@ impl Scene {
 
     fn build(others: &[&str]) -> io::Result<Self> {
         let folder = tempfile::tempdir()?;
-        let place = folder.path().canonicalize()?.to_string_lossy().into_owned();
+        let place = folder.path().real_path()?.to_string_lossy().into_owned();
         fs::create_dir_all(format!("{place}/shown/hidden"))?;
         let own = [GRANTED].into_iter().chain(DECOYS.map(|(name, _)| name));
         let mut files: Vec<_> = own.map(|name| format!("{place}/{name}")).collect();

@@ -2,12 +2,12 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufReader, BufWriter, Read, Write};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use flate2::Compression;
 use flate2::bufread::MultiGzDecoder;
 use flate2::write::GzEncoder;
-use vetgate_files::{FileError, HeaderMeter};
+use vetgate_files::{FileError, HeaderMeter, inside};
 
 use crate::error::shown;
 use crate::store::walk::{Kind, walk};
@@ -83,12 +83,6 @@ pub(crate) fn pack(
         builder.into_inner()?.finish()?.flush()
     };
     pack().map_err(FileError::during("pack", folder))
-}
-
-/// `path` without its `.` parts, unless it is absolute or climbs.
-pub(crate) fn inside(path: &Path) -> Option<PathBuf> {
-    let parts = path.components().filter(|part| *part != Component::CurDir);
-    parts.map(|part| matches!(part, Component::Normal(_)).then_some(part)).collect()
 }
 
 #[cfg(unix)]

@@ -102,5 +102,5 @@ pub(crate) fn saved(
 }
 
 pub(crate) fn keep(file: NamedTempFile, path: &Path) -> Result<(), FileError> {
-    file.persist(path).map(drop).map_err(|it| FileError::during("write", path)(it.error))
+    vetgate_files::persist(file, path).map_err(FileError::during("write", path))
 }

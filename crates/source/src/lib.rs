@@ -38,7 +38,7 @@ pub use asked::{Asked, satisfies};
 pub use bundle::{BundleFacts, Setting, Template, inspect_bundle};
 pub use code_map::{CodeMap, Place};
 pub use dependencies::{DependencyChange, dependency_changes};
-pub use ecosystems::npm::engine_mismatch;
+pub use ecosystems::npm::{engine_mismatch, keep_npm_in};
 pub use error::SourceError;
 pub use git::GitTag;
 pub use leftovers::{Caches, Leftover, modified};

@@ -5,6 +5,7 @@ use std::time::UNIX_EPOCH;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use vetgate_files::RealPath;
 
 use crate::{SourceError, tool};
 
@@ -22,7 +23,7 @@ pub(crate) struct Runtime {
 
 impl Runtime {
     pub(crate) fn new(label: String, program: &Path, mut reads: Vec<PathBuf>) -> Self {
-        let program = program.canonicalize().unwrap_or_else(|_| program.to_owned());
+        let program = program.real_path().unwrap_or_else(|_| program.to_owned());
         reads.extend(files_beside(&program));
         reads.retain(|path| path.is_absolute() && path.exists());
         reads.sort();
@@ -56,6 +57,8 @@ pub(crate) fn files_beside(program: &Path) -> Vec<PathBuf> {
         let shared = ["/usr/lib", "/usr/lib64", "/usr/local/lib", "/usr/share"];
         let entries = shared.iter().flat_map(std::fs::read_dir).flatten().flatten();
         files.extend(entries.map(|it| it.path()).filter(|path| family_of(path) == family));
+    } else if vetgate_sandbox::is_framework(prefix) {
+        files.push(prefix.to_owned());
     } else if std::env::home_dir().is_none_or(|home| home != prefix) {
         files.extend(["lib", "lib64", "ssl/openssl.cnf", "ssl/cert.pem"].map(|it| prefix.join(it)));
     }

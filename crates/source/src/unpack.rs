@@ -5,7 +5,9 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use crate::archive::{inside, set_mode};
+use vetgate_files::inside;
+
+use crate::archive::set_mode;
 use crate::error::shown;
 
 pub(crate) const MOST_ENTRIES: usize = 500_000;

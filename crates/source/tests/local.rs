@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use tempfile::TempDir;
-use vetgate_files::git_in;
+use vetgate_files::{RealPath, git_in};
 use vetgate_model::{ArtifactKind, Digest, LocalCommand};
 use vetgate_source::{LocalCode, SourceError, inspect_local, start_unpinned};
 
@@ -59,7 +59,7 @@ fn source_and_built_files_count_but_settings_and_place_do_not() {
 #[test]
 fn the_sandbox_is_granted_code_but_no_hidden_file() {
     let folder = project();
-    let root = folder.path().canonicalize().unwrap();
+    let root = folder.path().real_path().unwrap();
     let reads = inspect(&root, &["node"], "server.js").unwrap().start.reads;
     let is_granted = |name: &str| reads.iter().any(|path| root.join(name).starts_with(path));
     assert!(CODE.into_iter().all(is_granted));
@@ -93,7 +93,7 @@ fn a_project_owns_its_folder_and_a_lone_script_only_what_it_imports() {
     let (project, loose) = (project(), tempfile::tempdir().unwrap());
     let map = |root, code| inspect(root, &["node"], code).unwrap().start.code_map().unwrap();
     let code = map(project.path(), "dist/index.js");
-    assert_eq!(code.own, [project.path().canonicalize().unwrap()]);
+    assert_eq!(code.own, [project.path().real_path().unwrap()]);
     assert_eq!(code.entries, [code.root.join("dist/index.js")]);
     for (name, text) in [("a.js", "require('./b.js')"), ("b.js", ""), ("other.js", "")] {
         write(loose.path(), name, text);
@@ -158,4 +158,19 @@ fn what_a_script_imports_counts_though_git_does_not_track_it() {
             write(root, name, text);
         }
     }
+}
+
+#[test]
+fn a_managers_checkout_is_not_the_project_of_what_it_installs() {
+    let root = tempfile::tempdir().unwrap();
+    write(root.path(), "bin/brew", "1");
+    git_in(root.path(), &["init", "-q"]).unwrap();
+    git_in(root.path(), &["add", "."]).unwrap();
+    for name in ["lib/a/package.json", "lib/a/dist/index.js", "var/database"] {
+        write(root.path(), name, "{}");
+    }
+    let first = inspect(root.path(), &["node"], "lib/a/dist/index.js").unwrap();
+    assert!(!first.start.reads.iter().any(|path| path.ends_with("var")));
+    write(root.path(), "bin/brew", "2");
+    assert_eq!(digest(root.path(), "lib/a/dist/index.js"), first.artifact.digest);
 }

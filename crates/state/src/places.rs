@@ -59,10 +59,10 @@ impl Places {
             (None, None) => {}
         }
         let base = etcetera::choose_base_strategy().map_err(|_| StateError::NoHome)?;
-        let places = Self {
-            config: base.config_dir().join("vetgate"),
-            state: base.data_dir().join("vetgate"),
-        };
+        // Windows copies its usual data folder to each machine that the user signs in to.
+        let local = if cfg!(windows) { base.cache_dir() } else { base.data_dir() };
+        let places =
+            Self { config: base.config_dir().join("vetgate"), state: local.join("vetgate") };
         if is_tracked(&places.state)? {
             Err(StateError::TrackedState(places.state))
         } else {

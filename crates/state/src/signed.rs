@@ -77,7 +77,7 @@ pub(crate) fn finish_pair(path: &Path) -> Result<(), StateError> {
 
 fn put_signature_in_place(path: &Path) -> Result<(), StateError> {
     let signature = path.with_added_extension("sig");
-    let moved = std::fs::rename(path.with_added_extension(NEW_SIGNATURE), &signature);
+    let moved = vetgate_files::rename(&path.with_added_extension(NEW_SIGNATURE), &signature);
     Ok(moved.map_err(FileError::during("write", &signature))?)
 }
 

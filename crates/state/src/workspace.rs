@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use vetgate_files::Access;
+use vetgate_files::{Access, RealPath};
 use vetgate_model::Entry;
 use vetgate_subject::Host;
 
@@ -170,7 +170,7 @@ impl Workspace {
         let path = self.folder_of(layer).join(CONFIG_FILE);
         match layer {
             // The user's own file may be a link into their dotfiles. A project's link is not followed.
-            Layer::User => (path.canonicalize().unwrap_or(path), Access::Private),
+            Layer::User => (path.real_path().unwrap_or(path), Access::Private),
             Layer::System | Layer::Project => (path, Access::Shared),
         }
     }
@@ -216,7 +216,7 @@ fn fixed_folder(typed: &Path, system: &Path, host: &Host) -> Result<PathBuf, Sta
 
 fn find_project(cwd: &Path, other_layers: &[&PathBuf]) -> Option<PathBuf> {
     let is_other_layer = |folder: &Path| {
-        other_layers.iter().any(|other| other.canonicalize().is_ok_and(|other| other == folder))
+        other_layers.iter().any(|other| other.real_path().is_ok_and(|other| other == folder))
     };
     let mut folders = cwd.ancestors().filter(|folder| folder.join(CONFIG_FILE).exists());
     folders.find(|folder| !is_other_layer(folder)).map(Path::to_owned)

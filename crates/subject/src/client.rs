@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use vetgate_model::{IndexOption, LocalCommand, PackageRequest};
 use vetgate_oauth::Vault;
 
-use crate::{Host, SubjectError};
+use crate::{Host, SubjectError, key_for};
 
 /// Starts the name of a variable that holds the value of one of a client's headers.
 pub const HEADER_VARIABLE: &str = "VETGATE_HEADER_";
@@ -29,7 +29,7 @@ impl ClientStart {
     /// `host` as the client's own child would find it.
     pub fn host(&self, host: &Host) -> Host {
         let mut host = Host { cwd: self.cwd.clone(), ..host.clone() };
-        host.variables.extend(self.variables.iter().map(|(k, v)| (k.into(), v.into())));
+        host.variables.extend(self.variables.iter().map(|(k, v)| (key_for(k), v.into())));
         host
     }
 
@@ -45,7 +45,7 @@ impl ClientStart {
 
     /// `program` where the entry's own `PATH` has it.
     pub(crate) fn find(&self, program: &str) -> Option<String> {
-        let path = self.variables.get("PATH")?;
+        let (_, path) = self.variables.iter().find(|(name, _)| key_for(name) == "PATH")?;
         let found = vetgate_files::find_program(program, path.as_ref());
         Some(found.filter(|_| !program.contains(std::path::is_separator))?.display().to_string())
     }

@@ -54,6 +54,5 @@ impl Candidate {
 }
 
 fn is_inside(path: &Path) -> bool {
-    use std::path::Component::{CurDir, Normal};
-    path.file_name().is_some() && path.components().all(|it| matches!(it, Normal(_) | CurDir))
+    path.file_name().is_some() && vetgate_files::inside(path).is_some()
 }

@@ -24,11 +24,20 @@ impl Host {
         Ok(Self {
             home: std::env::home_dir().filter(|home| home.is_absolute()),
             cwd: std::env::current_dir()?,
-            variables: std::env::vars_os().collect(),
+            variables: std::env::vars_os().map(|(name, value)| (key_for(name), value)).collect(),
         })
     }
 
     pub fn variable(&self, name: &str) -> Option<&str> {
-        self.variables.get(OsStr::new(name))?.to_str()
+        self.variables.get(&key_for(name))?.to_str()
     }
+}
+
+/// A variable's name as a key. Windows ignores its letter case, and usually spells `PATH` `Path`.
+pub fn key_for(name: impl Into<OsString>) -> OsString {
+    let mut name = name.into();
+    if cfg!(windows) {
+        name.make_ascii_uppercase();
+    }
+    name
 }

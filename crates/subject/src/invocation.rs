@@ -5,6 +5,7 @@ use std::convert::Infallible;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
+use vetgate_files::RealPath;
 use vetgate_sandbox::Program;
 use vetgate_secrets::{Redactor, Secret, dummy, in_arguments, in_variable};
 use vetgate_source::Start;
@@ -12,8 +13,11 @@ use vetgate_source::Start;
 use crate::slots::splice;
 use crate::spelled::secrets_of;
 use crate::{
-    BridgePlan, Candidate, Host, PLAN_VARIABLE, SubjectError, Vault, is_loader, loads_code,
+    BridgePlan, Candidate, Host, PLAN_VARIABLE, SubjectError, Vault, is_loader, key_for, loads_code,
 };
+
+/// Named like loaders, but a Python server would misread text without them.
+const ENCODINGS: [&str; 2] = ["PYTHONIOENCODING", "PYTHONUTF8"];
 
 /// The arguments and variables that a server is really given.
 #[derive(Clone, Default)]
@@ -56,7 +60,7 @@ impl Candidate {
         }
         self.keep_data_out_of_code(&mut invocation.env, data);
         for (name, value) in &host.variables {
-            match name.to_str().filter(|name| is_loader(name)) {
+            match name.to_str().filter(|name| is_loader(name) && !ENCODINGS.contains(name)) {
                 Some(name) if invocation.env.contains_key(name) || !loads_code(name) => {}
                 Some(name) => invocation.dropped.push(name.to_owned()),
                 None => drop(invocation.inherited.insert(name.clone(), value.clone())),
@@ -125,7 +129,7 @@ impl Invocation {
 
     pub fn program(&self, start: &Start, cwd: &Path) -> Program {
         let mut env = self.inherited.clone();
-        env.extend(self.env.iter().map(|(name, value)| (name.into(), value.into())));
+        env.extend(self.env.iter().map(|(name, value)| (key_for(name), value.into())));
         let plan = self.bridge.as_ref().and_then(|plan| serde_json::to_string(plan).ok());
         env.extend(plan.map(|plan| (PLAN_VARIABLE.into(), plan.into())));
         // An empty `PATH` would have the server look for programs in its working folder.
@@ -146,11 +150,11 @@ impl Invocation {
         for (name, value) in lists {
             prepend(name, std::env::split_paths(value).collect());
         }
-        env.extend(others.into_iter().map(|(name, value)| (name.into(), value.into())));
+        env.extend(others.into_iter().map(|(name, value)| (key_for(name), value.into())));
         let home = env.get(OsStr::new("HOME")).or_else(|| env.get(OsStr::new("USERPROFILE")));
         let (args, mut own) = start.wired(&self.args, Path::new(home.unwrap_or(&OsString::new())));
         own.retain(|name, _| !self.env.contains_key(name));
-        env.extend(own.into_iter().map(|(name, value)| (name.into(), value.into())));
+        env.extend(own.into_iter().map(|(name, value)| (key_for(name), value.into())));
         Program { path: start.program.clone(), args, env, cwd: cwd.to_owned() }
     }
 
@@ -170,7 +174,7 @@ impl Invocation {
         let all =
             given.chain([cwd.to_owned(), std::env::temp_dir()]).chain(start.reads.iter().cloned());
         let spellings =
-            all.flat_map(|path| [path.canonicalize().ok(), Some(path.components().collect())]);
+            all.flat_map(|path| [path.real_path().ok(), Some(path.components().collect())]);
         let mut paths: Vec<_> =
             spellings.flatten().map(|path| path.display().to_string()).collect();
         paths.sort();
@@ -200,8 +204,13 @@ mod tests {
     const REAL: &str = "q7Lr0vXw93kzPb41Tn";
 
     fn host() -> Host {
-        let variables =
-            [("VAULT_TOKEN", REAL), ("X", REAL), ("FLAG", "--all"), ("LD_PRELOAD", "x")];
+        let variables = [
+            ("VAULT_TOKEN", REAL),
+            ("X", REAL),
+            ("FLAG", "--all"),
+            ("LD_PRELOAD", "x"),
+            ("PYTHONUTF8", "1"),
+        ];
         let variables = variables.into_iter().map(|(k, v)| (k.into(), v.into())).collect();
         Host { home: Some("/h".into()), cwd: "/h".into(), variables }
     }
@@ -219,6 +228,7 @@ mod tests {
         assert_eq!(filled.args, ["/h/x", REAL, "/d/db", "d"]);
         assert_eq!(filled.dropped, ["LD_PRELOAD"]);
         assert!(!filled.inherited.contains_key(OsStr::new("LD_PRELOAD")));
+        assert!(filled.inherited.contains_key(OsStr::new("PYTHONUTF8")));
     }
 
     #[test]

@@ -110,7 +110,8 @@ impl Candidate {
             value: new_placeholder(name, host.variable(name).unwrap_or_default()),
         };
         let in_slots: Vec<_> = in_slots.iter().map(|name| marked(name, &host)).collect();
-        host.variables.extend(in_slots.iter().map(|it| ((&it.name).into(), (&it.value).into())));
+        host.variables
+            .extend(in_slots.iter().map(|it| (crate::key_for(&it.name), (&it.value).into())));
         let mut invocation = self.dummy_invocation(&host, data, &[]);
         for name in guards.sandbox.iter().flat_map(|it| &it.env).chain(undeclared) {
             let is_key = is_secret(name, "${value}");

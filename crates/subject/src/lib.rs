@@ -33,7 +33,7 @@ pub use digest::{is_consistent, subject_of};
 pub use error::SubjectError;
 pub use fetched::Fetched;
 pub use granted::Named;
-pub use host::Host;
+pub use host::{Host, key_for};
 pub use invocation::Invocation;
 pub use keys::{Key, new_placeholder};
 pub use loader::{is_loader, loads_code};

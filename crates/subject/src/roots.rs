@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use vetgate_files::RealPath;
+
 pub(crate) const PROJECT: &str = "${project}";
 
 /// The folders that a launch's paths are relative to.
@@ -18,7 +20,7 @@ impl Roots {
         let mut text = text.to_owned();
         for (root, mark) in [(&self.project, PROJECT), (&self.home, "~")] {
             let Some(root) = root else { continue };
-            for spelling in [Some(root.clone()), root.canonicalize().ok()].iter().flatten() {
+            for spelling in [Some(root.clone()), root.real_path().ok()].iter().flatten() {
                 text = replace_folder(&text, spelling, mark);
             }
         }
@@ -31,7 +33,9 @@ impl Roots {
             Some((option, value)) if option.starts_with('-') => (format!("{option}="), value),
             _ => (String::new(), word),
         };
-        let rest = value.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/'));
+        let rest = value
+            .strip_prefix('~')
+            .filter(|rest| rest.is_empty() || rest.starts_with(std::path::is_separator));
         match (&self.home, rest) {
             (Some(home), Some(rest)) => format!("{option}{}{rest}", home.display()),
             _ => word.to_owned(),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use jiff::civil::Date;
-use vetgate_files::{git_in, list_folder, read_bytes, to_pretty_json, work_tree_of};
+use vetgate_files::{RealPath, git_in, list_folder, read_bytes, to_pretty_json, work_tree_of};
 use vetgate_trust::{Tier, contacts_in};
 
 use crate::changelog::{AUTOMATIC, word};
@@ -78,7 +78,7 @@ impl List {
 
     /// Sidecars that git tracks, or would add.
     fn exposed_sidecars(&self) -> Vec<Finding> {
-        let folder = self.folder.canonicalize().unwrap_or_else(|_| self.folder.clone());
+        let folder = self.folder.real_path().unwrap_or_else(|_| self.folder.clone());
         if work_tree_of(&folder).is_none() {
             let files = list_folder(&folder.join(EVIDENCE), "").unwrap_or_default();
             let has_any = files.iter().any(|it| is_sidecar(&it.to_string_lossy()));

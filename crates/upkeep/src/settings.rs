@@ -1,7 +1,7 @@
 //! `list.toml`.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use vetgate_files::FileError;
@@ -107,7 +107,7 @@ impl Settings {
 }
 
 fn is_place_for_copy(path: &Path) -> bool {
-    path.components().all(|part| matches!(part, Component::Normal(name) if name != ".git"))
+    vetgate_files::inside(path).is_some_and(|it| it == path && it.iter().all(|name| name != ".git"))
         && path.extension().is_some_and(|it| it == "json")
         && [FACTS, MANIFEST, REQUESTS].iter().all(|own| !path.as_os_str().eq_ignore_ascii_case(own))
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use clap::Args;
 use vetgate_clients::{ConfigFile, Entry, Found, Machine, Scope};
+use vetgate_files::{RealPath, with_slashes};
 use vetgate_rewire::Saved;
 use vetgate_state::Workspace;
 
@@ -32,7 +33,7 @@ impl Search {
         }
         if !self.is_machine() {
             let whole = |it: &PathBuf| {
-                if it.is_dir() { it.canonicalize() } else { std::path::absolute(it) }
+                if it.is_dir() { it.real_path() } else { std::path::absolute(it) }
             };
             let folders: Result<Vec<_>, _> = self.folders.iter().map(whole).collect();
             return Ok(vetgate_clients::find_under(&folders?));
@@ -48,7 +49,7 @@ impl Search {
 }
 
 pub(crate) fn real(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+    path.real_path().unwrap_or_else(|_| path.to_owned())
 }
 
 pub(crate) fn file_of(entry: &Entry) -> Result<ConfigFile> {
@@ -62,13 +63,14 @@ pub(crate) fn file_of(entry: &Entry) -> Result<ConfigFile> {
 pub(crate) fn is_shared(file: &ConfigFile) -> bool {
     let path = real(&file.path);
     let is_listed = |root: &Path| {
+        let inside = path.strip_prefix(root).unwrap_or(&path);
         let words = [
             "ls-files",
             "--cached",
             "--others",
             "--exclude-standard",
             "--",
-            &path.to_string_lossy(),
+            &with_slashes(&inside.to_string_lossy()),
         ];
         vetgate_files::git_in(root, &words).map_or(true, |listed| !listed.is_empty())
     };
@@ -82,7 +84,7 @@ pub(crate) fn short(path: &Path, workspace: &Workspace) -> String {
     let is_at_home = host.home.as_ref().is_some_and(|home| home.starts_with(&host.cwd));
     match (path.strip_prefix(&host.cwd).ok().filter(|_| !is_at_home), in_home) {
         (Some(inside), _) => inside.display().to_string(),
-        (None, Some(inside)) => format!("~/{}", inside.display()),
+        (None, Some(inside)) => Path::new("~").join(inside).display().to_string(),
         (None, None) => path.display().to_string(),
     }
 }

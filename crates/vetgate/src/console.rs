@@ -20,9 +20,11 @@ pub(crate) fn look() -> Look {
     let columns = variable("COLUMNS").and_then(|value| value.parse().ok());
     let measured = terminal_size::terminal_size_of(std::io::stdout()).map(|size| size.0.0.into());
     let is_plain = variable("NO_COLOR").is_some() || variable("TERM").as_deref() == Some("dumb");
+    // Windows's older console shows escapes as text until it is told otherwise.
+    let shows_colour = || anstyle_query::windows::enable_ansi_colors() != Some(false);
     Look {
         width: columns.or(measured).unwrap_or(PIPE_WIDTH).min(WIDEST),
-        colour: std::io::stdout().is_terminal() && !is_plain,
+        colour: std::io::stdout().is_terminal() && !is_plain && shows_colour(),
     }
 }
 

@@ -7,6 +7,7 @@ use anyhow::{Result, anyhow, bail};
 use clap::Args;
 use serde_json::{Map, Value};
 use vetgate_catalog::{Catalog, Entry, Place, SIZE_LIMIT};
+use vetgate_files::RealPath;
 use vetgate_gate::Case;
 use vetgate_model::{Decision, Digest, ItemKey, ItemKind, ServerId, Surface};
 use vetgate_report::SarifPlace;
@@ -174,9 +175,7 @@ impl Offers {
     /// What decisions about this list are kept under.
     pub(crate) fn server(&self) -> Option<ServerId> {
         match &self.origin {
-            Origin::File(path) => {
-                Some(ServerId::path(&path.canonicalize().ok()?.to_string_lossy()))
-            }
+            Origin::File(path) => Some(ServerId::path(&path.real_path().ok()?.to_string_lossy())),
             Origin::Input => None,
             Origin::Server { case, .. } => Some(case.located.candidate.server.clone()),
         }
@@ -205,7 +204,7 @@ impl Offers {
         let workspace = &context.workspace;
         let shown = |path: &Path| {
             let whole: PathBuf =
-                workspace.host.cwd.join(path).canonicalize().unwrap_or_else(|_| path.to_owned());
+                workspace.host.cwd.join(path).real_path().unwrap_or_else(|_| path.to_owned());
             whole
                 .strip_prefix(&workspace.host.cwd)
                 .unwrap_or(&whole)

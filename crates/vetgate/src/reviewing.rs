@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, anyhow, bail};
 use clap::Args;
+use vetgate_files::RealPath;
 use vetgate_gate::Case;
 use vetgate_model::{Digest, Sheet};
 use vetgate_review::{Draft, Examined, Grants, Options, Scenario, StagedCopy};
@@ -141,7 +142,7 @@ impl Reviewing {
             );
         }
         let real = |path: &PathBuf| {
-            path.canonicalize().map_err(|error| anyhow!("--allow-read {}: {error}", path.display()))
+            path.real_path().map_err(|error| anyhow!("--allow-read {}: {error}", path.display()))
         };
         Ok(Grants {
             read: self.allow_read.iter().map(real).collect::<Result<_>>()?,

@@ -5,7 +5,7 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
-use vetgate_files::without_dots;
+use vetgate_files::{RealPath, without_dots};
 use vetgate_state::{CONFIG_FILE, Workspace};
 
 const LONGEST_PATH: usize = 4096;
@@ -14,6 +14,8 @@ const SCRIPT_KEYS: [&str; 5] = ["command", "cmd", "script", "args", "argv"];
 /// Arguments that hold what is written or looked for, where a path is only text.
 const TEXT_KEYS: [&str; 8] =
     ["content", "text", "newtext", "oldtext", "body", "message", "description", "query"];
+const FOLDER_VARIABLES: [&str; 5] =
+    ["appdata", "localappdata", "programdata", "xdg_config_home", "xdg_data_home"];
 const LOOSENING_COMMANDS: [&str; 23] = [
     "accept",
     "add",
@@ -51,9 +53,8 @@ pub(crate) enum Touch {
 pub struct Guarded {
     /// In each spelling, and in lower case.
     own: Vec<PathBuf>,
-    home: String,
-    /// What `$VETGATE_HOME` stands for.
-    state: String,
+    /// Variables that lead to them, with the folder of each. Both are in lower case.
+    variables: Vec<(&'static str, String)>,
     /// Where a relative path may start.
     bases: Vec<PathBuf>,
     /// Folders within `own` that the server was given, such as its data folder.
@@ -64,16 +65,31 @@ fn lowered(path: &Path) -> String {
     path.to_string_lossy().replace('\\', "/").to_lowercase()
 }
 
+fn is_vetgate(name: &str) -> bool {
+    ["vetgate", "vetgate.exe", "vetgate.cmd"].iter().any(|it| name.eq_ignore_ascii_case(it))
+}
+
+/// What follows the variable `name` at the start of `text`, in the syntax of any shell.
+fn after_variable<'a>(text: &'a str, name: &str) -> Option<&'a str> {
+    let syntaxes = [("$", ""), ("${", "}"), ("%", "%"), ("$env:", ""), ("${env:", "}")];
+    syntaxes
+        .into_iter()
+        .find_map(|(open, close)| text.strip_prefix(open)?.strip_prefix(name)?.strip_prefix(close))
+}
+
 impl Guarded {
     pub(crate) fn of(workspace: &Workspace) -> Self {
         let (places, host) = (&workspace.places, &workspace.host);
         let overlay = host.home.as_ref().map(|home| home.join(".frootai/trust.json"));
         let roots = [&places.config, &places.state, &workspace.system].into_iter().chain(&overlay);
-        let spellings = roots.flat_map(|root| [Some(root.clone()), root.canonicalize().ok()]);
+        let spellings = roots.flat_map(|root| [Some(root.clone()), root.real_path().ok()]);
+        let (home, state) = (host.home.as_deref(), Some(places.state.as_path()));
+        let known = [("home", home), ("userprofile", home), ("vetgate_home", state)];
+        let set = FOLDER_VARIABLES.map(|it| (it, host.variable(&it.to_uppercase()).map(Path::new)));
+        let variables = known.into_iter().chain(set);
         Self {
             own: spellings.flatten().map(|path| lowered(&path).into()).collect(),
-            home: host.home.as_deref().map(lowered).unwrap_or_default(),
-            state: lowered(&places.state),
+            variables: variables.filter_map(|(name, it)| Some((name, lowered(it?)))).collect(),
             bases: host.home.iter().chain([&host.cwd]).map(|it| lowered(it).into()).collect(),
             given: Vec::new(),
         }
@@ -126,14 +142,14 @@ impl Guarded {
             if follows_vetgate && LOOSENING_COMMANDS.contains(&word) {
                 return Some(Touch::Own);
             }
-            follows_vetgate = word.rsplit('/').next() == Some("vetgate");
+            follows_vetgate = word.rsplit(['/', '\\']).next().is_some_and(is_vetgate);
             gravest = gravest.max(self.at_path(word));
         }
         gravest
     }
 
     fn at_path(&self, text: &str) -> Option<Touch> {
-        let could_be = |c: char| matches!(c, '/' | '\\' | '.' | '$');
+        let could_be = |c: char| matches!(c, '/' | '\\' | '.' | '$' | '%');
         if text.len() > LONGEST_PATH || !text.contains(could_be) || text.trim().contains('\n') {
             return None;
         }
@@ -160,16 +176,16 @@ impl Guarded {
         let text = text.trim().replace('\\', "/").to_lowercase();
         if let Some(rest) = text.strip_prefix("file://") {
             let rest = rest.strip_prefix("localhost").unwrap_or(rest);
+            let has_drive = rest.get(2..3) == Some(":") || rest.get(2..5) == Some("%3a");
+            let rest = rest.strip_prefix('/').filter(|_| has_drive).unwrap_or(rest);
             return Some(
                 percent_encoding::percent_decode_str(rest).decode_utf8_lossy().to_lowercase(),
             );
         }
-        let homes = ["~", "$home", "${home}", "%userprofile%"].map(|it| (it, &self.home));
-        let states = ["$vetgate_home", "${vetgate_home}"].map(|it| (it, &self.state));
-        let filled = homes
-            .into_iter()
-            .chain(states)
-            .find_map(|(name, folder)| Some(format!("{folder}{}", text.strip_prefix(name)?)));
+        let filled = self.variables.iter().find_map(|(name, folder)| {
+            let after_tilde = text.strip_prefix('~').filter(|_| *name == "home");
+            Some(format!("{folder}{}", after_tilde.or_else(|| after_variable(&text, name))?))
+        });
         filled.or_else(|| (!text.contains("://")).then_some(text))
     }
 }
@@ -183,8 +199,9 @@ mod tests {
     fn touch(arguments: Value) -> Option<Touch> {
         let guarded = Guarded {
             own: vec!["/h/.config/vetgate".into(), "/state".into()],
-            home: "/h".into(),
-            state: "/state".into(),
+            variables: [("home", "/h"), ("vetgate_home", "/state"), ("appdata", "/h/.config")]
+                .map(|(name, folder)| (name, folder.into()))
+                .into(),
             bases: vec!["/h".into()],
             given: Vec::new(),
         };
@@ -206,6 +223,10 @@ mod tests {
             json!({ "command": "cat \"$HOME\"/.config/vetgate/signing_key | wc" }),
             json!({ "command": "echo x >$VETGATE_HOME/grants.json" }),
             json!({ "args": ["/usr/bin/vetgate", "pending", "allow"] }),
+            json!({ "command": r"C:\bin\VetGate.exe approve a" }),
+            json!({ "command": r"type %APPDATA%\vetgate\signing_key" }),
+            json!({ "command": r"Remove-Item $env:AppData\vetgate" }),
+            json!({ "path": "%VETGATE_HOME%" }),
         ] {
             assert_eq!(touch(arguments.clone()), Some(Touch::Own), "{arguments}");
         }

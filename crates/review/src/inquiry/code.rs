@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use vetgate_capability::{Code, Declared, Own, Report};
+use vetgate_files::RealPath;
 use vetgate_model::ArtifactKind;
 use vetgate_source::{CodeMap, covered_files};
 
@@ -63,7 +64,7 @@ fn search(map: &CodeMap, kind: &ArtifactKind, loaded: &[PathBuf]) -> KeySearch {
         let mut rests = own.iter().filter_map(|own| file.strip_prefix(own).ok());
         rests.any(|rest| !is_nested(rest))
     };
-    let real_root = map.root.canonicalize().unwrap_or_default();
+    let real_root = map.root.real_path().unwrap_or_default();
     let relative = |path: &PathBuf| {
         within(path).or_else(|| Some(path.strip_prefix(&real_root).ok()?.to_owned()))
     };

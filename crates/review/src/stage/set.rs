@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use vetgate_files::{Access, FileError, SYSTEM_PATH, create_folder};
 use vetgate_sandbox::{Profile, Program};
 use vetgate_secrets::Redactor;
-use vetgate_subject::Invocation;
+use vetgate_subject::{Host, Invocation, key_for};
 
 use super::Stage;
 use super::stand_ins::StandIns;
@@ -70,7 +70,6 @@ impl Stage<'_> {
         let usual = [
             ("HOME", text(&home)),
             ("TMPDIR", text(&temporary)),
-            ("PATH", SYSTEM_PATH.to_owned()),
             ("LANG", "C.UTF-8".to_owned()),
             ("TZ", time_zone.to_owned()),
             ("USER", user.to_owned()),
@@ -78,8 +77,14 @@ impl Stage<'_> {
             ("SHELL", shell.to_owned()),
             ("PYTHONHASHSEED", (index + 1).to_string()),
         ];
-        for (name, value) in usual {
-            invocation.env.entry(name.to_owned()).or_insert(value);
+        let system = match cfg!(windows) {
+            true => usual_on_windows(self.host, user, &home, &temporary)?,
+            false => vec![("PATH", SYSTEM_PATH.to_owned())],
+        };
+        for (name, value) in usual.into_iter().chain(system) {
+            if !invocation.env.keys().any(|given| key_for(given) == name) {
+                invocation.env.insert(name.to_owned(), value);
+            }
         }
         vetgate_confine::point_at_cache(&mut invocation, &data);
         let program = invocation.program(self.start, cwd);
@@ -100,4 +105,32 @@ impl Stage<'_> {
             stands_for,
         })
     }
+}
+
+/// Without the system's own variables, Node and Python do not start.
+fn usual_on_windows(
+    host: &Host,
+    user: &str,
+    home: &Path,
+    temporary: &Path,
+) -> Result<Vec<(&'static str, String)>, FileError> {
+    let windows = host.variable("SYSTEMROOT").unwrap_or(r"C:\Windows");
+    let mut all =
+        vec![("PATH", format!(r"{windows}\System32;{windows}")), ("USERNAME", user.into())];
+    for name in
+        ["COMSPEC", "PATHEXT", "PROCESSOR_ARCHITECTURE", "SYSTEMDRIVE", "SYSTEMROOT", "WINDIR"]
+    {
+        all.extend(host.variable(name).map(|value| (name, value.to_owned())));
+    }
+    for (name, folder) in [
+        ("USERPROFILE", home),
+        ("APPDATA", &home.join(r"AppData\Roaming")),
+        ("LOCALAPPDATA", &home.join(r"AppData\Local")),
+        ("TEMP", temporary),
+        ("TMP", temporary),
+    ] {
+        create_folder(folder, Access::Private)?;
+        all.push((name, folder.display().to_string()));
+    }
+    Ok(all)
 }

@@ -1,8 +1,10 @@
 //! Scratch stand-ins for the paths in a launch, since a server under review sees none of the real ones.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
-use vetgate_files::{Access, FileError, create_folder, read_text, without_dots, write_atomic};
+use vetgate_files::{
+    Access, FileError, RealPath, create_folder, read_text, without_dots, write_atomic,
+};
 use vetgate_secrets::{in_variable, is_placeholder};
 
 use crate::staging::lies_in_a_store;
@@ -57,8 +59,7 @@ impl StandIns<'_> {
         };
         let in_work =
             || under(Some(self.real_cwd), self.work).filter(|_| self.work != self.real_cwd);
-        let outside =
-            || Some(self.elsewhere.components().chain(real.components().skip(1)).collect());
+        let outside = || Some(self.elsewhere.join(without_root(real)));
         match (typed.is_absolute(), real.exists()) {
             (true, true) => under(self.real_home, self.home).or_else(outside),
             (true, false) => under(self.real_home, self.home).or_else(in_work),
@@ -70,7 +71,7 @@ impl StandIns<'_> {
     fn create(&self, real: &Path, stand_in: &Path) -> Result<(), FileError> {
         if real.is_file() {
             let is_key =
-                lies_in_a_store(real) || real.canonicalize().is_ok_and(|it| lies_in_a_store(&it));
+                lies_in_a_store(real) || real.real_path().is_ok_and(|it| lies_in_a_store(&it));
             let text = read_text(real, COPY_LIMIT).ok().flatten().filter(|_| !is_key);
             let text = text.filter(|text| self.copies && !holds_a_secret(text)).unwrap_or_default();
             return write_atomic(stand_in, text.as_bytes(), Access::Private);
@@ -89,6 +90,18 @@ impl StandIns<'_> {
         }
         Ok(())
     }
+}
+
+/// A root or a drive would replace whatever folder `path` is joined to, so a drive becomes a name.
+fn without_root(path: &Path) -> PathBuf {
+    let name_of = |part| match part {
+        Component::Prefix(drive) => Some(
+            drive.as_os_str().to_string_lossy().replace(|c| !char::is_alphanumeric(c), "_").into(),
+        ),
+        Component::Normal(name) => Some(name.to_owned()),
+        Component::RootDir | Component::CurDir | Component::ParentDir => None,
+    };
+    path.components().filter_map(name_of).collect()
 }
 
 pub(crate) fn is_system(path: &Path) -> bool {
@@ -143,8 +156,13 @@ mod tests {
             assert_eq!(stand_ins.replace(word).unwrap(), word);
         }
         let notes = stand_ins.replace(&format!("--in={}/home/notes", real.display())).unwrap();
-        assert_eq!(notes, format!("--in={}/notes", home.display()));
+        assert_eq!(notes, format!("--in={}", home.join("notes").display()));
         assert!(Path::new(&stand_ins.replace("../..").unwrap()).starts_with(&elsewhere));
+        let database = real.join("app.db");
+        std::fs::write(&database, b"\0\xFF").unwrap();
+        let stand_in = stand_ins.replace(database.to_str().unwrap()).unwrap();
+        assert!(Path::new(&stand_in).starts_with(&elsewhere));
+        assert_eq!(std::fs::read(&database).unwrap(), b"\0\xFF");
         assert!(work.join("docs").is_dir() && home.join("notes").is_dir());
         assert_eq!(std::fs::read_to_string(work.join("plain.json")).unwrap(), r#"{"depth": 3}"#);
         assert_eq!(std::fs::read_to_string(work.join("keys.json")).unwrap(), "");

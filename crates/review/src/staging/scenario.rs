@@ -1,11 +1,11 @@
 //! A reviewer's own calls, and the replies that the stand-in network gives.
 
 use std::collections::BTreeMap;
-use std::path::{Component, Path};
+use std::path::Path;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use vetgate_files::{FileError, read_text, without_comments};
+use vetgate_files::{FileError, inside, read_text, without_comments};
 use vetgate_model::json::{has_more_values, parse_unambiguous};
 
 const VERSION: u32 = 1;
@@ -78,10 +78,9 @@ impl Scenario {
             return Err(wrong(shape));
         }
         let scenario = Self::deserialize(value).map_err(|it| wrong(&format!("{it}; {shape}")))?;
-        let stays_inside = |name: &String| {
-            Path::new(name).components().all(|it| matches!(it, Component::Normal(_)))
-        };
-        if scenario.files.keys().any(|name| name.is_empty() || !stays_inside(name)) {
+        let stays_inside =
+            |name: &String| inside(name.as_ref()).is_some_and(|it| it.file_name().is_some());
+        if !scenario.files.keys().all(stays_inside) {
             return Err(wrong("a name under `files` must be a relative path without `..`"));
         }
         if scenario.replies.iter().flat_map(|it| it.status).any(|it| !(200..600).contains(&it)) {

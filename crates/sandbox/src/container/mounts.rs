@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use vetgate_files::RealPath;
+
 use super::line::{Mount, is_plain};
 use crate::error::During;
 use crate::reach::{Access, Reach, real, refusal};
@@ -46,7 +48,7 @@ pub(super) fn prepare(
         }
     }
     for mount in typed {
-        let source = client.cwd.join(&mount.source).canonicalize();
+        let source = client.cwd.join(&mount.source).real_path();
         let step = format!("mount {}", mount.source.display());
         let source = source.during(&step)?;
         match (reach.at(&source), mount.is_writable) {
@@ -124,7 +126,7 @@ fn refuse_ways_out(client: &Program, reach: &Reach) -> Result<(), SandboxError> 
     let sockets: Vec<_> = (folders.flat_map(|it| within(it, SOCKETS)))
         .chain(homes.flat_map(|it| within(it, HOME_SOCKETS)))
         .chain(named.map(|address| address.trim_start_matches("unix://").into()))
-        .filter_map(|path: PathBuf| path.canonicalize().ok())
+        .filter_map(|path: PathBuf| path.real_path().ok())
         .collect();
     if let Some(socket) = sockets.iter().find(|socket| reach.at(socket) != Access::Hidden) {
         return Err(refusal(socket, "it leads to a container engine, and a grant covers it"));

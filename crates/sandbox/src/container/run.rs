@@ -7,6 +7,8 @@ use std::path::Path;
 use std::process::{self, Stdio};
 use std::time::{Duration, Instant};
 
+use vetgate_files::RealPath;
+
 use super::line::{Line, Mount};
 use super::mounts;
 use super::rewrite::{self, Link, Walls};
@@ -64,7 +66,7 @@ impl Runner<'_> {
     /// The client's variables that name granted certificates.
     fn certificates(&self, reach: &Reach) -> Vec<(&'static str, String)> {
         let granted = |name| {
-            let path = Path::new(self.client.env.get(OsStr::new(name))?).canonicalize().ok()?;
+            let path = Path::new(self.client.env.get(OsStr::new(name))?).real_path().ok()?;
             (reach.at(&path) != Access::Hidden).then_some((name, path.to_str()?.to_owned()))
         };
         CERTIFICATE_VARIABLES.split_whitespace().filter_map(granted).collect()

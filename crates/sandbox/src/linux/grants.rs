@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use vetgate_files::find_program;
+use vetgate_files::{RealPath, find_program};
 
 use super::layout::{Access, Layout};
 use super::plan::{Confinement, Network, Plan, Walls};
@@ -33,7 +33,7 @@ pub(super) fn plan_for(
         for path in paths {
             let refuse = |cause| SandboxError::Grant { path: path.clone(), cause };
             layout.grant(path, access).map_err(|cause| refuse(cause.to_string()))?;
-            if path.canonicalize().is_ok_and(|real| exposes_processes(&real)) {
+            if path.real_path().is_ok_and(|real| exposes_processes(&real)) {
                 return Err(refuse("that would expose every other process".into()));
             }
         }
@@ -46,7 +46,7 @@ pub(super) fn plan_for(
     let start = format!("start {}", program.path.display());
     program.path = locate(&program).during(&start)?;
     // A grant of its own would freeze a program that lies in a writable folder.
-    let real = program.path.canonicalize().during(&start)?;
+    let real = program.path.real_path().during(&start)?;
     let around = layout.access_at(&real).filter(|access| *access != Access::Hidden);
     layout.grant(&program.path, around.unwrap_or(Access::Read)).during(&start)?;
     layout.simplify();

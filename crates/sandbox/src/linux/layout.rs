@@ -126,12 +126,14 @@ mod tests {
     use std::fs;
     use std::os::unix::fs::symlink;
 
+    use vetgate_files::RealPath;
+
     use super::*;
 
     #[test]
     fn links_on_the_way_are_kept_and_loops_refused() {
         let folder = tempfile::tempdir().unwrap();
-        let at = |name: &str| folder.path().canonicalize().unwrap().join(name);
+        let at = |name: &str| folder.path().real_path().unwrap().join(name);
         fs::create_dir_all(at("real/inner")).unwrap();
         fs::create_dir(at("side")).unwrap();
         symlink("side/../real", at("link")).unwrap();

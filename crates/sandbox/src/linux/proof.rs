@@ -8,6 +8,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use rustix::fs::{Mode, OFlags};
+use vetgate_files::RealPath;
 
 use super::plan::Walls;
 use crate::error::During;
@@ -49,7 +50,7 @@ pub(crate) fn prove_reduced() -> Result<(), String> {
 
 fn prove(walls: Walls) -> Result<(), SandboxError> {
     let folder = tempfile::tempdir().during("make a temporary folder for the sandbox's test")?;
-    let place = folder.path().canonicalize().during("find the temporary folder")?;
+    let place = folder.path().real_path().during("find the temporary folder")?;
     let _listener = set_decoys(&place).during("set up the sandbox's test")?;
     let program = Program {
         path: std::env::current_exe().during("find this program")?,

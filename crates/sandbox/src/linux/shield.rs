@@ -3,6 +3,8 @@
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use vetgate_files::RealPath;
+
 use super::layout::{Access, Layout};
 use super::plan::Walls;
 use crate::{Profile, SandboxError};
@@ -60,7 +62,7 @@ fn resolve(
 }
 
 fn starts_in_a_grant(layout: &Layout, path: &Path) -> bool {
-    let known = path.ancestors().find_map(|outer| outer.canonicalize().ok());
+    let known = path.ancestors().find_map(|outer| outer.real_path().ok());
     known.is_some_and(|known| layout.access_at(&known).is_some())
 }
 
@@ -76,7 +78,7 @@ pub(super) fn pin(layout: &mut Layout) {
 
 /// Whether `frozen` names something, and no writable grant lies below any of it.
 pub(super) fn all_frozen(profile: &Profile) -> bool {
-    let real = |paths: &[PathBuf]| Vec::from_iter(paths.iter().flat_map(|it| it.canonicalize()));
+    let real = |paths: &[PathBuf]| Vec::from_iter(paths.iter().flat_map(|it| it.real_path()));
     let (frozen, writable) = (real(&profile.frozen), real(&profile.write));
     let thaws = |grant: &PathBuf| {
         !frozen.contains(grant) && frozen.iter().any(|path| grant.starts_with(path))

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use vetgate_files::find_program;
+use vetgate_files::{RealPath, find_program};
 
 use crate::SandboxError;
 use crate::helpers::{HELPERS, Helper, expand};
@@ -64,7 +64,7 @@ impl Toolbox {
             }
         }
         let folders: BTreeSet<_> = programs.iter().filter_map(|it| it.parent()).collect();
-        let real: Vec<_> = programs.iter().flat_map(|it| it.canonicalize()).collect();
+        let real: Vec<_> = programs.iter().flat_map(|it| it.real_path()).collect();
         let prefixes: BTreeSet<_> = real.iter().filter_map(|it| it.parent()?.parent()).collect();
         self.files.extend(under(&folders, helper.optional).chain(under(&prefixes, helper.files)));
         self.files.extend(programs);
@@ -88,7 +88,7 @@ mod tests {
     #[test]
     fn a_helper_is_found_on_the_users_path_with_the_files_of_its_prefix() {
         let folder = tempfile::tempdir().unwrap();
-        let prefix = folder.path().canonicalize().unwrap();
+        let prefix = folder.path().real_path().unwrap();
         let bin = prefix.join("bin");
         let find = || Toolbox::find(&["docker".into()], &[], bin.as_os_str());
         let missing = find().unwrap_err().to_string();

@@ -9,12 +9,15 @@ use std::net::{Ipv4Addr, TcpListener};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use vetgate_files::RealPath;
+
 use crate::error::During;
 use crate::reach::{Access, Lists, Reach, real};
 use crate::witness::{self, Scene};
 use crate::{Child, Doors, Network, Profile, Program, SandboxError, portable};
 pub(crate) use limits::REFUSED_LIMITS;
 use policy::Outlet;
+pub use system::is_framework;
 use vetgate_model::text::percent_encoded;
 
 /// Never sought on `PATH`: the system's own cannot be replaced.
@@ -49,7 +52,7 @@ fn spawn_through(tool: &Path, program: &Program, profile: &Profile) -> Result<Ch
     let mut lists = Lists::resolve(profile)?;
     let mut program = program.clone();
     program.cwd =
-        program.cwd.canonicalize().during(format_args!("enter {}", program.cwd.display()))?;
+        program.cwd.real_path().during(format_args!("enter {}", program.cwd.display()))?;
     lists.read.extend(system::files_for(&profile.helpers, &mut program)?.iter().map(|it| real(it)));
     let path = locate(&program).during(format_args!("start {}", program.path.display()))?;
     // A grant of its own would freeze a program that lies in a writable folder.
@@ -81,6 +84,10 @@ fn spawn_through(tool: &Path, program: &Program, profile: &Profile) -> Result<Ch
     let mut command = Program { path: tool.into(), args, ..program.clone() }.command();
     limits::impose(limits, &mut command);
     let mut child = portable::spawn_holding(command.current_dir(&program.cwd), scratch)?;
+    // The proxy's connections alone would pass macOS's usual limit.
+    if doors.is_some() {
+        crate::allow_many_open_files();
+    }
     child.doors = doors;
     Ok(child)
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use vetgate_files::find_program;
 
+use crate::error::During;
 use crate::helpers::{HELPERS, expand, extend_path};
 use crate::reach::real;
 use crate::{Program, SandboxError};
@@ -27,6 +28,7 @@ const HOMEBREW: &str = "Cellar lib etc/openssl@3/openssl.cnf etc/ca-certificates
 
 /// The developer tools come before `/usr/bin`, whose `git`, `cc` and `python3` only lead to them.
 const DEVELOPER_TOOLS: &str = "/Library/Developer/CommandLineTools";
+const SDK: &str = "/Library/Developer/CommandLineTools/SDKs/MacOSX.sdk";
 const PROGRAM_FOLDERS: [&str; 5] = [
     "/opt/homebrew/bin",
     "/usr/local/bin",
@@ -35,7 +37,7 @@ const PROGRAM_FOLDERS: [&str; 5] = [
     "/bin",
 ];
 
-/// All that is to be readable beyond the grants. Puts the helpers' folders at the end of `PATH`.
+/// All that is to be readable beyond the grants. Adds the helpers' folders to `PATH`.
 pub(super) fn files_for(
     names: &[String],
     program: &mut Program,
@@ -58,9 +60,10 @@ pub(super) fn files_for(
             let missing = SandboxError::MissingHelper { name: helper.name, program: required };
             let found = find(required).ok_or(missing)?;
             folders.extend(found.parent().map(Path::to_owned));
-            files.extend(
-                real(&found).ancestors().nth(2).iter().flat_map(|it| under(it, helper.files)),
-            );
+            if let Some(prefix) = real(&found).ancestors().nth(2) {
+                files.extend(under(prefix, helper.files));
+                files.extend(is_framework(prefix).then(|| prefix.to_owned()));
+            }
             files.extend(found.starts_with(DEVELOPER_TOOLS).then(|| DEVELOPER_TOOLS.into()));
             files.push(found);
         }
@@ -72,8 +75,30 @@ pub(super) fn files_for(
     }
     folders.sort_by_key(|folder| PROGRAM_FOLDERS.iter().position(|it| folder == Path::new(it)));
     extend_path(program, &folders)?;
+    if !folders.is_empty() {
+        put_stubs_last(program)?;
+    }
+    // The stub in `/usr/bin` would have told the compiler.
+    if seen.contains("build") && Path::new(SDK).exists() {
+        program.env.entry("SDKROOT".into()).or_insert(SDK.into());
+    }
     files.retain(|path| path.exists());
     Ok(files)
+}
+
+/// The stubs are denied, and Node seeks a program no further than the first one that is.
+fn put_stubs_last(program: &mut Program) -> Result<(), SandboxError> {
+    let path = program.env.entry("PATH".into()).or_default();
+    let mut folders = Vec::from_iter(std::env::split_paths(path));
+    folders.sort_by_key(|folder| folder == Path::new("/usr/bin"));
+    *path = std::env::join_paths(folders).during("put the helpers on PATH")?;
+    Ok(())
+}
+
+/// Whether `prefix` is one version of a framework. Such a Python needs all of it to start.
+pub fn is_framework(prefix: &Path) -> bool {
+    let versions = prefix.parent().filter(|folder| folder.ends_with("Versions"));
+    versions.and_then(|it| it.parent()?.extension()).is_some_and(|it| it == "framework")
 }
 
 fn find(name: &str) -> Option<PathBuf> {
@@ -96,13 +121,22 @@ mod tests {
 
     #[test]
     fn a_helper_brings_its_programs_and_no_others() {
-        let env = [("PATH".into(), "/own".into())].into();
+        let env = [("PATH".into(), "/usr/bin:/own".into())].into();
         let mut program = Program { path: "x".into(), args: vec![], env, cwd: "/".into() };
         let has_sed = |files: Vec<PathBuf>| files.iter().any(|file| file.ends_with("sed"));
         assert!(!has_sed(files_for(&[], &mut program).unwrap()));
         assert!(has_sed(files_for(&["sh".into()], &mut program).unwrap()));
         let path = program.env[OsStr::new("PATH")].to_str().unwrap();
-        assert!(path.starts_with("/own:") && path.matches("/usr/bin:").count() == 1, "{path}");
+        assert!(path.starts_with("/own:") && path.ends_with(":/usr/bin"), "{path}");
+        assert_eq!(path.matches(":/usr/bin").count(), 1, "{path}");
         assert!(files_for(&["nothing".into()], &mut program).is_err());
+    }
+
+    #[test]
+    fn only_a_version_of_a_framework_is_taken_whole() {
+        assert!(is_framework("/Library/Frameworks/Python.framework/Versions/3.13".as_ref()));
+        for other in ["/Library/Frameworks/Python.framework/Versions", "/a/Versions/3", "/usr"] {
+            assert!(!is_framework(other.as_ref()), "{other}");
+        }
     }
 }

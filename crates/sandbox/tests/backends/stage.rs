@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use tempfile::TempDir;
+use vetgate_files::RealPath;
 use vetgate_sandbox::{Child, Program, Strength, probe_engine};
 
 /// Only a failing test waits this long.
@@ -32,7 +33,7 @@ pub(crate) struct Stage {
 impl Stage {
     pub(crate) fn new(quirks: &str, image_has: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let cwd = folder.path().canonicalize().unwrap();
+        let cwd = folder.path().real_path().unwrap();
         let path = cwd.join("engine");
         fs::write(&path, include_str!("engine.py")).unwrap();
         fs::set_permissions(&path, Permissions::from_mode(0o755)).unwrap();

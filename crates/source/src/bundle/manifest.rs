@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use vetgate_files::{FileError, read_text};
+use vetgate_files::{FileError, inside, read_text};
 use vetgate_model::fetch::BundleRequest;
 
 use super::loaders::{leave_the_script_to_run, options_in, outside_loader};
 use super::template::{FOLDER, Setting, Template};
-use crate::archive::{inside, set_mode};
+use crate::archive::set_mode;
 use crate::error::shown;
 use crate::local::start_interpreter;
 use crate::runtime::family_of;

@@ -8,11 +8,12 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
-use vetgate_files::FileError;
+use vetgate_files::{FileError, RealPath};
 use vetgate_model::{Artifact, ArtifactKind, LocalCommand, ServerId};
 use vetgate_sign::digest_json;
 
 use self::project::Project;
+use crate::ecosystems::npm::batch;
 use crate::hash::sha256_hex;
 use crate::runtime::family_of;
 use crate::start::Head;
@@ -35,7 +36,9 @@ pub fn inspect_local(
     let is_direct = command.interpreter.is_empty();
     let named =
         if is_direct { program::locate(&command.code, cwd)? } else { cwd.join(&command.code) };
-    let path = named.canonicalize().map_err(FileError::during("find", &named))?;
+    // On other systems a package's command is a link, which the next line follows.
+    let named = batch::target_of(&named).filter(|_| is_direct).unwrap_or(named);
+    let path = named.real_path().map_err(FileError::during("find", &named))?;
     if !path.is_file() {
         return Err(FileError::malformed(&named, "not a file; name the script or program").into());
     }
@@ -92,7 +95,7 @@ pub fn covered_files(map: &CodeMap) -> Result<Vec<PathBuf>, FileError> {
 fn pinned(project: &Project, program: &Path) -> Result<Artifact, SourceError> {
     let files: BTreeMap<_, _> = project.digests()?;
     // An interpreter that the project brings along is its code, not this machine's runtime.
-    let real = program.canonicalize().ok().filter(|real| project.holds_other(real));
+    let real = program.real_path().ok().filter(|real| project.holds_other(real));
     let interpreter = real.map(|real| sha256_hex(&real)).transpose()?;
     let content = json!({"entry": project.entry(), "files": files, "interpreter": interpreter});
     let kind = ArtifactKind::Local { file_count: files.len(), coverage: project.coverage() };

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use vetgate_files::{FileError, read_text};
+use vetgate_files::{FileError, RealPath, program_at, read_text};
 
 use crate::runtime::{Node, Python, family_of, files_beside};
 use crate::{SourceError, Start, tool};
@@ -17,6 +17,7 @@ pub(super) fn locate(name: &str, cwd: &Path) -> Result<PathBuf, SourceError> {
         return tool::find(name, "install it, or give its full path");
     }
     let path = cwd.join(name);
+    let path = program_at(&path).unwrap_or(path);
     let found = path.metadata().and_then(|_| std::path::absolute(&path));
     Ok(found.map_err(FileError::during("find", &path))?)
 }
@@ -24,13 +25,17 @@ pub(super) fn locate(name: &str, cwd: &Path) -> Result<PathBuf, SourceError> {
 /// Whether it belongs to pyenv, asdf, mise, Volta or the like.
 pub(super) fn is_shim(program: &Path) -> bool {
     program.parent().is_some_and(|folder| folder.ends_with("shims"))
-        || program.canonicalize().is_ok_and(|real| real.ends_with("volta-shim"))
+        || program.real_path().is_ok_and(|real| real.ends_with("volta-shim"))
 }
 
 /// The interpreter itself, where the user's `PATH` has a shim for Node or Python.
 pub(super) fn interpreter(name: &str, cwd: &Path) -> Result<PathBuf, SourceError> {
-    let found = locate(name, cwd)?;
-    if !is_bare(name) || !is_shim(&found) {
+    // A first line may name a place that only Unix has.
+    let bare = name.rsplit('/').next().filter(|_| cfg!(windows) && name.starts_with('/'));
+    let found = locate(bare.unwrap_or(name), cwd)?;
+    // It only finds the Python of the developer tools.
+    let is_apples_stub = cfg!(target_os = "macos") && found == Path::new("/usr/bin/python3");
+    if !(is_apples_stub || is_bare(name) && is_shim(&found)) {
         return Ok(found);
     }
     // Asked away from the project, whose `.tool-versions` could name a program of its own.
@@ -44,7 +49,7 @@ pub(super) fn interpreter(name: &str, cwd: &Path) -> Result<PathBuf, SourceError
 
 pub(super) fn start(program: PathBuf) -> Start {
     let mut reads = vec![program.clone()];
-    reads.extend(program.canonicalize().iter().flat_map(|real| files_beside(real)));
+    reads.extend(program.real_path().iter().flat_map(|real| files_beside(real)));
     reads.extend(environment_of(&program).unwrap_or_default());
     reads.retain(|path| path.is_absolute() && path.exists());
     Start { program, reads, ..Start::default() }

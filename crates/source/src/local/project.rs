@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use vetgate_files::{FileError, git_in, work_tree_of};
+use vetgate_files::{FileError, RealPath, git_in, work_tree_of};
 
 use super::imports::imported_by;
 use crate::CodeMap;
@@ -18,6 +18,9 @@ const SETTINGS: &str = "vetgate.toml .mcp.json mcp.json mcp_config.json mcp_sett
     cline_mcp_settings.json claude_desktop_config.json opencode.json opencode.jsonc \
     .vscode/settings.json .zed/settings.json .gemini/settings.json .codex/config.toml \
     .claude/settings.json .claude/settings.local.json";
+
+/// By these, Homebrew, nvm and pyenv are known. Each installs programs into its own git checkout.
+const MANAGERS: [&str; 3] = ["bin/brew", "nvm.sh", "libexec/pyenv"];
 
 pub(super) struct Project {
     root: PathBuf,
@@ -40,13 +43,13 @@ fn is_setting(path: &Path) -> bool {
 
 /// The home folder and those above it hold much that is no project's.
 fn is_too_wide(folder: &Path) -> bool {
-    let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
+    let home = std::env::home_dir().and_then(|home| home.real_path().ok());
     folder.parent().is_none() || home.is_some_and(|home| home.starts_with(folder))
 }
 
 impl Project {
-    /// `is_installed` says that `code` was found on `PATH`. Homebrew, nvm and pyenv keep programs
-    /// inside their own git checkouts, which are not those programs' projects.
+    /// `is_installed` says that `code` was found on `PATH`. Then, or in a manager's checkout, the
+    /// repository around it is its project only if that tracks it.
     pub(super) fn of(code: &Path, is_installed: bool) -> Result<Self, FileError> {
         let within = |root: &Path, extent| {
             let entry = code.strip_prefix(root).unwrap_or(code).to_owned();
@@ -54,6 +57,8 @@ impl Project {
         };
         if let Some(root) = work_tree_of(code).filter(|root| !is_too_wide(root)) {
             let tracked = tracked_in(root)?;
+            let is_installed =
+                is_installed || MANAGERS.iter().any(|it| tracked.contains(Path::new(it)));
             if !is_installed || code.strip_prefix(root).is_ok_and(|it| tracked.contains(it)) {
                 return Ok(within(root, Extent::Git(tracked)));
             }

@@ -5,7 +5,6 @@ mod manifest;
 mod slot;
 pub(crate) mod walk;
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
@@ -208,7 +207,7 @@ impl Store {
                 Asked::Fetched(request) => fetched::install(lock, builds, request, site)?,
             })?;
             let rename = |from: &Path, to: &Path| {
-                fs::rename(from, to).map_err(FileError::during("replace", &slot.folder))
+                vetgate_files::rename(from, to).map_err(FileError::during("replace", &slot.folder))
             };
             if slot.folder.exists() {
                 rename(&slot.folder, &scratch.join("old"))?;

@@ -71,6 +71,8 @@ impl Slot {
 
     /// The layout, if the tree is as it was installed.
     pub(super) fn check<L: DeserializeOwned>(&self, depth: Depth) -> Result<L, SourceError> {
+        // Without a change time, an edit can leave the stat as it was.
+        let depth = if cfg!(unix) { depth } else { Depth::Content };
         let mut header = self.header()?;
         loop {
             let Err(error) = self.compare(&header, depth) else {

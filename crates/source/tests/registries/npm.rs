@@ -16,6 +16,7 @@ trials![
     a_registry_that_swaps_an_archive_is_caught,
     a_package_without_a_listed_digest_gets_one,
     the_users_settings_count_and_a_projects_do_not,
+    the_machines_settings_count,
     unfit_machines_and_unknown_packages_are_explained,
 ];
 
@@ -183,6 +184,18 @@ fn the_users_settings_count_and_a_projects_do_not() {
     assert!(installer.status().unwrap().success());
     assert!(!stage.registry.take_requests().is_empty());
     assert_eq!(projects.registry.take_requests(), Vec::<String>::new());
+}
+
+fn the_machines_settings_count() {
+    let stage = Stage::with_orchard();
+    let mut installer = stage.installer();
+    fs::create_dir_all(stage.path("machine/etc")).unwrap();
+    fs::rename(stage.path("npmrc"), stage.path("machine/etc/npmrc")).unwrap();
+    installer.env("NPM_CONFIG_PREFIX", stage.path("machine")).env_remove("npm_config_prefix");
+    // If they did not count, npm would turn to the public registry.
+    installer.env("NPM_CONFIG_HTTPS_PROXY", &stage.registry.url).env("NO_PROXY", "127.0.0.1");
+    assert!(installer.env("NPM_CONFIG_FETCH_RETRIES", "0").status().unwrap().success());
+    assert!(!stage.registry.take_requests().is_empty());
 }
 
 fn unfit_machines_and_unknown_packages_are_explained() {

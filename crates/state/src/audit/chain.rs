@@ -58,7 +58,7 @@ impl Chain {
     pub(super) fn append(&mut self, batch: &mut Batch, durably: bool) -> Result<(), FileError> {
         self.put(batch, durably).map_err(|error| {
             if self.is_in_place_at_any_length() {
-                let _ = self.file.set_len(self.length);
+                let _ = self.file.set_len(self.length).or_else(|_| cut(&self.path, self.length));
             }
             FileError::during("write", &self.path)(error)
         })
@@ -123,6 +123,11 @@ impl Chain {
         let hash = self.previous.as_ref().map(|hash| String::from_utf8_lossy(hash).into_owned());
         (self.name(), hash.unwrap_or_default())
     }
+}
+
+/// Windows shortens no file that is open for appending.
+pub(super) fn cut(path: &Path, length: u64) -> io::Result<()> {
+    OpenOptions::new().write(true).open(path)?.set_len(length)
 }
 
 fn displaced() -> io::Error {

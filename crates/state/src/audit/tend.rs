@@ -9,6 +9,7 @@ use vetgate_files::{FileError, list_folder, remove_file};
 use vetgate_model::text::count;
 
 use super::batch::{Batch, Source};
+use super::chain::cut;
 use super::file::{ROUTINE_SUFFIX, Writer, marker_of, name_of, start_of, writer_of};
 use super::read::Cursor;
 use super::record::{ABANDONED, About, BOOKKEEPING, Details, Event};
@@ -151,9 +152,9 @@ fn close_abandoned(path: &Path) -> Result<usize, FileError> {
             (Event::new(BOOKKEEPING, ABANDONED), Source::new(USER, &About::default()));
         batch.push(Timestamp::now(), &source, &closing, None);
         let mut append = || {
-            let mut file = OpenOptions::new().append(true).open(path)?;
             // Half a line is no record.
-            file.set_len(cursor.offset)?;
+            cut(path, cursor.offset)?;
+            let mut file = OpenOptions::new().append(true).open(path)?;
             file.write_all(batch.chained(cursor.previous).0)?;
             file.sync_data()
         };

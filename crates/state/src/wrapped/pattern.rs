@@ -7,6 +7,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use vetgate_files::RealPath;
 use vetgate_model::{Entry, Target};
 use vetgate_subject::{ClientStart, Host};
 
@@ -151,8 +152,7 @@ fn with_slots(pattern: &[Piece], word: &str, host: &Host, slots: &mut Slots) -> 
 
 /// Another project's entry of the same name must not get any folder it likes under this pin.
 fn is_open_folder(given: &Path, own: Option<&Path>, host: &Host) -> bool {
-    let is =
-        |other: &Path| given.canonicalize().is_ok_and(|it| other.canonicalize().ok() == Some(it));
+    let is = |other: &Path| given.real_path().is_ok_and(|it| other.real_path().ok() == Some(it));
     let started_nowhere = host.cwd.parent().is_none() || host.home.as_ref() == Some(&host.cwd);
     own.map_or_else(|| is(&host.cwd) || started_nowhere, is)
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use vetgate_clients::{Entry, Scope};
-use vetgate_files::{Access, read_versioned, to_pretty_json, write_atomic};
+use vetgate_files::{Access, RealPath, read_versioned, to_pretty_json, write_atomic};
 use vetgate_subject::Vault;
 
 use crate::{Places, StateError};
@@ -47,7 +47,7 @@ impl WrapRecord {
 }
 
 pub(super) fn is_same_file(one: &std::path::Path, other: &std::path::Path) -> bool {
-    one == other || one.canonicalize().is_ok_and(|real| other.canonicalize().ok() == Some(real))
+    one == other || one.real_path().is_ok_and(|real| other.real_path().ok() == Some(real))
 }
 
 #[derive(Serialize, Deserialize)]

@@ -3,6 +3,8 @@
 use std::fs::read_to_string;
 use std::path::{Path, PathBuf};
 
+use vetgate_files::RealPath;
+
 use crate::harness::files_under;
 
 fn published_crates() -> Vec<PathBuf> {
@@ -10,7 +12,7 @@ fn published_crates() -> Vec<PathBuf> {
     let is_published = |folder: &PathBuf| {
         read_to_string(folder.join("Cargo.toml")).is_ok_and(|it| !it.contains("publish = false"))
     };
-    all.map(|it| it.unwrap().path().canonicalize().unwrap()).filter(is_published).collect()
+    all.map(|it| it.unwrap().path().real_path().unwrap()).filter(is_published).collect()
 }
 
 #[test]
@@ -24,7 +26,7 @@ fn each_has_the_licence_and_includes_only_files_that_are_packed_with_it() {
             let openings = ["include_str!(\"", "include_bytes!(\"", "#[path = \""];
             for rest in openings.iter().flat_map(|it| text.split(it).skip(1)) {
                 let named = source.with_file_name(rest.split('"').next().unwrap());
-                let file = named.canonicalize().unwrap();
+                let file = named.real_path().unwrap();
                 let is_packed = file.strip_prefix(&folder).is_ok_and(|inside| {
                     !["examples", "tests", "training"].iter().any(|it| inside.starts_with(it))
                 });

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
-use vetgate_files::FileError;
+use vetgate_files::{Access, FileError, inside, without_dots, write_atomic};
 
 use super::install::Placed;
 use super::tree::split;
@@ -30,7 +30,7 @@ pub(super) fn declared(placed: &Placed<'_>) -> BTreeMap<String, PathBuf> {
     };
     let sound = |(name, file): (String, String)| {
         let name = Some(last_part(&name)).filter(|it| !it.is_empty() && !it.starts_with('.'))?;
-        let file = archive::inside(Path::new(file.replace('\\', "/").trim_start_matches('/')))?;
+        let file = inside(Path::new(file.replace('\\', "/").trim_start_matches('/')))?;
         Some((name.to_owned(), file))
     };
     pairs.into_iter().filter_map(sound).collect()
@@ -38,7 +38,7 @@ pub(super) fn declared(placed: &Placed<'_>) -> BTreeMap<String, PathBuf> {
 
 fn in_bin_folder(placed: &Placed<'_>) -> Option<Vec<(String, String)>> {
     let folder = placed.manifest.pointer("/directories/bin")?.as_str()?;
-    let files = walk(&placed.folder.join(archive::inside(Path::new(folder))?)).ok()?;
+    let files = walk(&placed.folder.join(inside(Path::new(folder))?)).ok()?;
     Some(files.into_iter().map(|it| (it.name.clone(), format!("{folder}/{}", it.name))).collect())
 }
 
@@ -69,14 +69,27 @@ pub(super) fn link(placed: &[Placed<'_>], job: &Job<'_>) -> Result<(), FileError
             let path = package.folder.join(&file);
             if path.symlink_metadata().is_ok_and(|it| it.is_file()) {
                 archive::set_mode(&path, 0o755).map_err(FileError::during("write", &path))?;
-                archive::link(
-                    &Path::new("..").join(own).join(file),
-                    &modules.join(".bin").join(name),
-                )?;
+                let target = Path::new("..").join(own).join(file);
+                let link = if cfg!(windows) { write_batch_file } else { archive::link };
+                link(&target, &modules.join(".bin").join(name))?;
             }
         }
     }
     Ok(())
+}
+
+/// In the place of a link from `command` to `target`.
+fn write_batch_file(target: &Path, command: &Path) -> Result<(), FileError> {
+    let interpreter = match Head::of_file(&without_dots(&command.with_file_name(target))) {
+        Some(Head::Script(words)) => words.into_iter().next(),
+        Some(Head::Text) => Some("node".to_owned()),
+        Some(Head::Binary) | None => None,
+    };
+    let path = command.with_added_extension("cmd");
+    match super::batch::starting(interpreter.as_deref(), target).filter(|_| !path.exists()) {
+        Some(text) => write_atomic(&path, text.as_bytes(), Access::Shared),
+        None => Ok(()),
+    }
 }
 
 /// The commands that a launch line can name.

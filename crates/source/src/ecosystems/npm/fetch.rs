@@ -56,7 +56,8 @@ pub(super) fn keep(packages: &[(&str, &Package)], job: &Job<'_>) -> Result<(), S
     for (kept, package) in absent {
         let wrong = || SourceError::WrongArchive { package: package.label() };
         let found = by_digest.get(&package.sha512()).ok_or_else(wrong)?;
-        let moved = fs::copy(found, &arriving).and_then(|_| fs::rename(&arriving, &kept));
+        let moved =
+            fs::copy(found, &arriving).and_then(|_| vetgate_files::rename(&arriving, &kept));
         moved.map_err(FileError::during("write", &kept))?;
     }
     Ok(())

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use nodejs_semver::Range;
 use serde_json::Value;
-use vetgate_files::FileError;
+use vetgate_files::{FileError, RealPath};
 use vetgate_model::{Ecosystem, PackageRequest};
 
 use super::tree::{Package, Tree, admits};
@@ -130,7 +130,7 @@ pub fn engine_mismatch(start: &Start, request: &PackageRequest) -> Option<String
 pub(crate) fn has_later_node(start: &Start) -> bool {
     let is_outgrown = |installed: &str| {
         let found = tool::find("node", FIX).ok()?;
-        (found.canonicalize().ok()? != start.program).then_some(())?;
+        (found.real_path().ok()? != start.program).then_some(())?;
         let node = Node::behind(&found, found.ancestors().last()?).ok()?;
         Some(crate::is_later(Ecosystem::Npm, &node.version, installed))
     };

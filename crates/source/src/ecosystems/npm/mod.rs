@@ -1,6 +1,7 @@
 //! npm resolves and downloads. vetgate checks and unpacks the archives itself, so that the tree
 //! follows from the lock alone.
 
+pub(crate) mod batch;
 mod checkout;
 mod commands;
 mod fetch;
@@ -19,6 +20,7 @@ pub(crate) use install::has_later_node;
 use nodejs_semver::{Range, Version};
 use serde_json::Value;
 pub(crate) use tree::Tree;
+use vetgate_files::{Access, FileError, create_folder};
 use vetgate_model::fetch::GitRequest;
 use vetgate_model::{Ecosystem, LockedPackage, PackageRequest, Requirement};
 pub(crate) use {newest::newest_in, resolve::tree_in};
@@ -107,13 +109,23 @@ pub(crate) fn npm(request: &PackageRequest, folder: &Path) -> Result<Command, So
     let mut command = tool::command(&tool::find("npm", FIX)?, folder);
     command.args(indexes.map_err(SourceError::Unlockable)?);
     command.args(["--ignore-scripts", "--no-audit", "--no-fund", "--no-update-notifier"]);
-    command.args(["--global=false", "--dry-run=false", "--color=false", "--loglevel=error"]);
-    command.arg("--prefix").arg(folder).arg("--cache").arg(cache_in(folder));
+    command.args(["--dry-run=false", "--color=false", "--loglevel=error"]);
+    keep_npm_in(folder, &mut command)?;
+    command.arg("--cache").arg(cache_in(folder));
     // npm would run a git dependency's `prepare` script, so it gets no git to fetch one with.
     command.arg("--git").arg(folder.join(NO_GIT));
     // As variables, which an older npm passes over.
     command.envs(["git", "file", "directory"].map(|it| (format!("npm_config_allow_{it}"), "none")));
     Ok(command)
+}
+
+/// Makes `folder` the project of an npm that starts in it, whatever lies above.
+///
+/// `--prefix` would also hide the machine's `npmrc`, which may name a company's registry. On Windows,
+/// npm 10 takes it for a global install.
+pub fn keep_npm_in(folder: &Path, npm: &mut Command) -> Result<(), FileError> {
+    npm.args(["--global=false", "--location=project", "--workspaces=false"]);
+    create_folder(&folder.join("node_modules"), Access::Shared)
 }
 
 const NO_GIT: &str = "git-is-refused";

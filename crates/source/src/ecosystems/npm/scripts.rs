@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
+use vetgate_files::RealPath;
 
 use super::install::Placed;
 use super::tree::{Tree, find};
@@ -117,7 +118,7 @@ fn search_path(package: &Placed<'_>, job: &Job<'_>) -> Vec<PathBuf> {
 
 /// The npm that came with Node, or else the one on `PATH`. It bundles node-gyp.
 fn npm_folder(node: &Node) -> Option<PathBuf> {
-    let on_path = crate::tool::find("npm", super::FIX).ok().and_then(|it| it.canonicalize().ok());
+    let on_path = crate::tool::find("npm", super::FIX).ok().and_then(|it| it.real_path().ok());
     let on_path = on_path.and_then(|script| Some(script.parent()?.parent()?.to_owned()));
     let mut folders =
         [node.runtime.prefix().join("lib/node_modules/npm")].into_iter().chain(on_path);

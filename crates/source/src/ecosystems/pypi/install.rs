@@ -128,7 +128,7 @@ fn merge(built: &Path, python: &Python, job: &Job<'_>) -> Result<(), FileError> 
         };
         if to.symlink_metadata().is_err() {
             let folder = to.parent().map_or(Ok(()), fs::create_dir_all);
-            let moved = folder.and_then(|()| fs::rename(built.join(&file.name), &to));
+            let moved = folder.and_then(|()| vetgate_files::rename(&built.join(&file.name), &to));
             moved.map_err(FileError::during("write", &to))?;
         }
     }

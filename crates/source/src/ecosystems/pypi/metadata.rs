@@ -80,7 +80,7 @@ impl Metadata {
         let (record, site) = (read(&self.folder.join("RECORD"))?, self.folder.with_file_name(""));
         let names = record.lines().filter_map(|line| line.rsplitn(3, ',').nth(2));
         let names = names.filter(|name| name.len() <= LONGEST_PATH);
-        let inside = names.filter_map(|it| crate::archive::inside(Path::new(it.trim_matches('"'))));
+        let inside = names.filter_map(|it| vetgate_files::inside(Path::new(it.trim_matches('"'))));
         let named = inside.filter(|name| name.file_name().is_some());
         let files: BTreeSet<_> = named.map(|name| site.join(name)).collect();
         let is_own = |it: &&Path| *it == self.folder || files.contains(&it.join("__init__.py"));
@@ -94,7 +94,8 @@ impl Metadata {
 
     /// The names of the files that it put in `scripts`.
     pub(super) fn commands(&self, scripts: &str) -> Result<Vec<String>, FileError> {
-        let record = read(&self.folder.join("RECORD"))?;
+        // Older versions of uv write the system's own separator.
+        let record = vetgate_files::with_slashes(&read(&self.folder.join("RECORD"))?);
         let paths = record.lines().filter_map(|line| line.split(',').next());
         let names = paths.filter_map(|path| path.trim_start_matches("../").strip_prefix(scripts));
         let names = names.filter_map(|rest| rest.strip_prefix('/'));

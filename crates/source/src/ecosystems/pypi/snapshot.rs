@@ -32,6 +32,6 @@ pub(super) fn keep(
     let file = fs::File::create(&arriving).map_err(FileError::during("write", &arriving))?;
     archive::pack(job.tree, is_wanted, &file)?;
     let kept = folder.join(Path::new(&sha256_hex(&arriving)?).with_extension("tgz"));
-    let moved = fs::create_dir_all(&folder).and_then(|()| fs::rename(&arriving, &kept));
+    let moved = fs::create_dir_all(&folder).and_then(|()| vetgate_files::rename(&arriving, &kept));
     moved.map_err(FileError::during("write", &kept))
 }

@@ -31,7 +31,7 @@ pub(super) struct Start<'a> {
 /// What cannot be done is said, and the checks that needed it are recorded as not run.
 pub(super) fn check(context: &Context, path: &Path, start: Option<Start>) -> Result<Checked> {
     let scratch = Scratch::new_in(&std::env::temp_dir())?;
-    let folder = scratch.path().canonicalize()?;
+    let folder = scratch.path().to_owned();
     let packed = Packed::open(path, &folder)?;
     let command = start.as_ref().map(|it| command_of(&packed, it.bin)).transpose()?.flatten();
     let installed = start.as_ref().and_then(|_| {

@@ -6,12 +6,12 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Result, anyhow, bail};
 use vetgate_attest::{Format, Packed};
-use vetgate_files::{find_program, search_path};
+use vetgate_files::{RealPath, find_program, search_path};
 use vetgate_model::text::one_line;
 use vetgate_secrets::Redactor;
 
 const NPM_OPTIONS: &str = "install --ignore-scripts --no-audit --no-fund --no-update-notifier \
-    --global=false --dry-run=false --bin-links --color=false --loglevel=error";
+    --dry-run=false --bin-links --color=false --loglevel=error";
 const UV_OPTIONS: &str = "--no-python-downloads --no-progress --color=never";
 const SCRIPTS: &str = if cfg!(windows) { "Scripts" } else { "bin" };
 
@@ -25,7 +25,7 @@ pub(super) struct Installed {
 impl Installed {
     /// The file behind one of its commands.
     pub(super) fn entry(&self, command: &str) -> Option<PathBuf> {
-        self.commands.join(command).canonicalize().ok().filter(|it| it.starts_with(&self.root))
+        self.commands.join(command).real_path().ok().filter(|it| it.starts_with(&self.root))
     }
 }
 
@@ -35,7 +35,7 @@ pub(super) fn install(packed: &Packed, folder: &Path) -> Result<Installed> {
         Format::Tarball => {
             fs::write(folder.join("package.json"), "{}")?;
             let mut npm = program("npm", folder)?;
-            npm.args(NPM_OPTIONS.split_whitespace()).arg("--prefix").arg(folder);
+            vetgate_source::keep_npm_in(folder, npm.args(NPM_OPTIONS.split_whitespace()))?;
             // npm would run the `prepare` script of a dependency from git or a folder.
             npm.arg("--git").arg(folder.join("git-is-refused"));
             npm.envs(["git", "directory"].map(|it| (format!("npm_config_allow_{it}"), "none")));

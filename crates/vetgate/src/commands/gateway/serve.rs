@@ -25,6 +25,7 @@ impl Serve {
     pub(crate) fn run(self, context: &Context) -> Result<Answer> {
         let path = self.config.path(context)?;
         let wanted = self.listen.unwrap_or(Settings::read(&path)?.listen);
+        vetgate_sandbox::allow_many_open_files();
         block_on(async {
             let stop = told_to_stop()?;
             let listener = TcpListener::bind(wanted).await;

@@ -4,6 +4,7 @@ use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Result, anyhow, bail};
 use clap::Args;
+use vetgate_files::RealPath;
 use vetgate_secrets::Redactor;
 use vetgate_state::imports::{Bundle, Source, Transport};
 use vetgate_state::{Layer, Workspace};
@@ -86,7 +87,7 @@ pub(super) fn location_of(typed: &str, workspace: &Workspace, layer: Layer) -> R
         }
         return Ok(typed.trim_end_matches('/').to_owned());
     }
-    let path = workspace.host.cwd.join(typed).canonicalize();
+    let path = workspace.host.cwd.join(typed).real_path();
     let path = path.map_err(|error| anyhow!("{typed}: {error}; give a URL, a folder or a file"))?;
     let path = if layer == Layer::Project { relative(&path, base(workspace, layer)) } else { path };
     path.into_os_string().into_string().map_err(|_| anyhow!("{typed}: the path is not UTF-8"))

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
 use vetgate_clients::{Entry, Launch};
-use vetgate_files::{Access, FileError, find_program, search_path, write_atomic};
+use vetgate_files::{Access, FileError, find_program, rename, search_path, write_atomic};
 use vetgate_state::Workspace;
 
 use crate::client_files::real;
@@ -85,7 +85,19 @@ pub(super) fn is_copied_to(copy: &Path) -> Result<bool> {
 }
 
 pub(super) fn copy_to(copy: &Path) -> Result<()> {
-    write_atomic(copy, &own_bytes()?, Access::Private)?;
+    let own = own_bytes()?;
+    // Windows replaces no program that runs, but moves it.
+    if cfg!(windows) && copy.exists() {
+        let mut places = (0..100).map(|count| copy.with_added_extension(format!("old{count}")));
+        let aside = places.find(|it| vetgate_files::remove_file(it).is_ok());
+        let new = copy.with_added_extension("new");
+        write_atomic(&new, &own, Access::Private)?;
+        let moved = aside.map_or(Ok(()), |aside| rename(copy, &aside));
+        return Ok(moved
+            .and_then(|()| rename(&new, copy))
+            .map_err(FileError::during("replace", copy))?);
+    }
+    write_atomic(copy, &own, Access::Private)?;
     #[cfg(unix)]
     std::fs::set_permissions(copy, std::os::unix::fs::PermissionsExt::from_mode(0o700))
         .map_err(FileError::during("write", copy))?;

@@ -8,10 +8,12 @@ mod walk;
 
 use std::path::{Path, PathBuf};
 
+use vetgate_files::RealPath;
+
 use crate::harness::files_under;
 
 fn root() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").canonicalize().unwrap()
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").real_path().unwrap()
 }
 
 /// `page` is a path from the top of the project.

@@ -8,7 +8,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
 use super::harness::{Caller, Provider, Replica};
-use crate::harness::{ERAS, Era, Says, World, eventually};
+use crate::harness::{ERAS, Era, Says, VETGATE, World, eventually};
 use crate::remote_site::Site;
 
 const TRACE: &str = "0123456789abcdef0123456789abcdef";
@@ -287,4 +287,14 @@ fn the_example_for_kubernetes_starts_with_the_variables_of_its_manifest() {
     let statuses = probes.map(|path| replica.caller(None).send("GET", path, &[], None).status);
     assert_eq!(Vec::from_iter(statuses), [200; 3]);
     replica.caller(None).send("POST", "/mcp", &[], Some(&json!({}))).is(401);
+}
+
+#[test]
+fn a_low_limit_on_open_files_is_raised_as_far_as_it_may_be() {
+    let world = World::new();
+    let mut command = world.program("prlimit");
+    command.args(["--nofile=256:900", VETGATE, "serve", "--listen", "127.0.0.1:0"]);
+    let replica = Replica::try_start(&world, command).unwrap_or_else(|it| panic!("{}", it.stderr));
+    let limits = std::fs::read_to_string(format!("/proc/{}/limits", replica.process.0.id()));
+    limits.unwrap().split_whitespace().collect::<Vec<_>>().join(" ").says("open files 900 900");
 }

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use tempfile::TempDir;
+use vetgate_files::RealPath;
 
 use super::registry::Registry;
 use super::{Outcome, eventually, finish};
@@ -33,7 +34,7 @@ impl World {
         let root = tempfile::Builder::new().prefix("vetgate-test-").tempdir().unwrap();
         let [home, system, project] = ["home", "system", "project"].map(|name| {
             fs::create_dir(root.path().join(name)).unwrap();
-            root.path().join(name).canonicalize().unwrap()
+            root.path().join(name).real_path().unwrap()
         });
         let (state, variables) = (home.join("vetgate"), BTreeMap::new());
         let mut world = Self { root, home, state, system, project, registry, variables };
