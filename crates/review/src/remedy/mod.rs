@@ -53,6 +53,12 @@ pub fn propose(
     if draft.evidence.staging.is_some() && !draft.is_remote() || is_image {
         sandbox::propose(&mut proposal, draft, wishes);
         broker::propose(&mut proposal, draft, wishes);
+    } else if let Some(why) = &draft.evidence.not_staged
+        && !draft.is_remote()
+        && entry.guards.sandbox.is_none()
+    {
+        let what = format!("A sandbox. It is drawn up from staging, and there was none: {why}.");
+        proposal.withheld.push((what, None));
     }
     if !wishes.confines_only {
         proposal.pin();

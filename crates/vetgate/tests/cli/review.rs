@@ -71,6 +71,7 @@ fn a_declared_container_stands_in_for_the_sandbox_and_claims_no_more_than_was_wi
     world.write(world.system.join("vetgate.toml"), "[policy]\ncontainer_sandbox = true\n");
     world.run("review demo").exits(1).says("no network").says("did not check");
     world.run("review demo --allow-network").exits(1).never_says("no network");
+    world.run("remediate demo --yes").exits(1).says("A sandbox. It is drawn up from staging");
 }
 
 #[test]
