@@ -1,6 +1,6 @@
 # Builds each platform and drafts a GitHub release. It publishes to no registry.
-# Only x86-64 Linux is tested. The others have only been type-checked, so their failure stops
-# nothing, and the release's notes say how far each one got.
+# Only x86-64 Linux is tested in full. A failure of another platform stops nothing, and the
+# release's notes say how far each one got.
 name: release
 
 on:
@@ -60,12 +60,18 @@ jobs:
       - name: The tag names the binary's version
         if: github.ref_type == 'tag'
         run: test "$("target/release/$BINARY" --version)" = "vetgate ${GITHUB_REF_NAME#v}"
+      - name: Allow user namespaces, which the full sandbox needs
+        if: runner.os == 'Linux'
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - name: Review and gate a server through each package
         if: matrix.tested
+        run: packaging/try "target/release/$BINARY"
+      - name: Use the binary
+        continue-on-error: ${{ !matrix.tested }}
         run: |
-          # Ubuntu withholds user namespaces, which the full sandbox needs.
-          sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
-          packaging/try "target/release/$BINARY"
+          mkdir dist
+          python -X utf8 packaging/portable/main.py "target/release/$BINARY" |
+            tee "dist/trials-$PLATFORM.txt"
       - name: Pack
         run: |
           uv run --script packaging/pack.py binary "target/release/$BINARY" dist
@@ -109,7 +115,8 @@ jobs:
             for platform in linux-arm64 darwin-arm64 win32-x64; do
               state="Not built: it failed to compile or to be packed"
               if [[ -f dist/vetgate-$platform.tar.gz ]]; then
-                state="NOT TESTED: it compiled and printed its version, and no more is known"
+                passed=$(grep -Eo '^[0-9]+ of [0-9]+' "dist/trials-$platform.txt" || echo none)
+                state="NOT TESTED by the test suite. Trials passed: $passed. See trials-$platform.txt"
               fi
               echo "| $platform | $state |"
             done

@@ -38,6 +38,7 @@ mod packages;
 mod pending;
 mod poisoning;
 mod policy;
+mod portable;
 mod processes;
 mod reference;
 mod refusals;
