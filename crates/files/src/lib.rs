@@ -5,6 +5,7 @@
 mod comments;
 mod error;
 mod git;
+mod identity;
 mod meter;
 mod partial;
 mod path;
@@ -19,6 +20,7 @@ mod zip_count;
 pub use comments::without_comments;
 pub use error::{FileError, MAKE_ROOM};
 pub use git::{git_in, is_tracked, work_tree_of};
+pub use identity::Identity;
 pub use meter::HeaderMeter;
 pub use partial::partial_for;
 pub use path::{RealPath, inside, with_slashes, without_dots};

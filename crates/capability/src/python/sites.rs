@@ -122,7 +122,10 @@ impl Sites {
 
 fn sites_under(tree: &Tree, prefix: &str) -> Vec<String> {
     let mut folders = Vec::new();
-    for library in ["lib", "lib64", "Lib"].iter().filter_map(|it| tree.folder(&join(prefix, it))) {
+    // Where letter case is ignored, as on a Mac, one folder would answer to two of these.
+    let listed = tree.folder(prefix).map(|it| tree.list(&it)).unwrap_or_default();
+    let libraries = ["lib", "lib64", "Lib"].into_iter().filter(|it| listed.contains_key(*it));
+    for library in libraries.filter_map(|it| tree.folder(&join(prefix, it))) {
         let listing = tree.list(&library);
         let versions =
             listing.iter().filter(|(name, kind)| name.starts_with("py") && **kind != Kind::File);

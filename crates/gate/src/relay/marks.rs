@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use vetgate_files::Identity;
 use vetgate_state::{CONFIG_FILE, Workspace};
 
 /// Time for a checkout to finish, so that the gate does not judge half of one.
@@ -13,16 +14,13 @@ struct Stamp {
     modified: SystemTime,
     length: u64,
     /// File times are coarse, and an atomic write within one tick still makes another file.
-    identity: u64,
+    identity: Option<Identity>,
 }
 
 impl Stamp {
     fn of(path: &Path) -> Option<Self> {
         let metadata = path.metadata().ok()?;
-        #[cfg(unix)]
-        let identity = std::os::unix::fs::MetadataExt::ino(&metadata);
-        #[cfg(not(unix))]
-        let identity = 0;
+        let identity = Identity::of(path, &metadata);
         Some(Self { modified: metadata.modified().ok()?, length: metadata.len(), identity })
     }
 }

@@ -32,7 +32,13 @@ pub(super) fn is_shim(program: &Path) -> bool {
 pub(super) fn interpreter(name: &str, cwd: &Path) -> Result<PathBuf, SourceError> {
     // A first line may name a place that only Unix has.
     let bare = name.rsplit('/').next().filter(|_| cfg!(windows) && name.starts_with('/'));
-    let found = locate(bare.unwrap_or(name), cwd)?;
+    let name = bare.unwrap_or(name);
+    // Python's installer for Windows gives it no other name.
+    let plain = |error| match cfg!(windows) && name == "python3" {
+        true => locate("python", cwd),
+        false => Err(error),
+    };
+    let found = locate(name, cwd).or_else(plain)?;
     // It only finds the Python of the developer tools.
     let is_apples_stub = cfg!(target_os = "macos") && found == Path::new("/usr/bin/python3");
     if !(is_apples_stub || is_bare(name) && is_shim(&found)) {

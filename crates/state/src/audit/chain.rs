@@ -1,11 +1,11 @@
 //! One file while it is written.
 
-use std::fs::{self, File, Metadata, OpenOptions};
+use std::fs::{self, File, OpenOptions};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
-use vetgate_files::{Access, FileError, create_folder};
+use vetgate_files::{Access, FileError, Identity, create_folder};
 
 use super::batch::{Batch, Hash};
 use super::file::{marker_of, name_of};
@@ -14,7 +14,7 @@ pub(super) struct Chain {
     file: File,
     path: PathBuf,
     _marker: File,
-    identity: Option<(u64, u64)>,
+    identity: Option<Identity>,
     previous: Option<Hash>,
     is_folder_synced: bool,
     pub(super) length: u64,
@@ -34,7 +34,7 @@ impl Chain {
             let _ = marker.lock();
             let file = create_private(&path)?;
             let mut chain = Self {
-                identity: identity(&file.metadata()?),
+                identity: Identity::of(&path, &file.metadata()?),
                 file,
                 path: path.clone(),
                 _marker: marker,
@@ -111,7 +111,8 @@ impl Chain {
     }
 
     fn length_in_place(&self) -> Option<u64> {
-        fs::metadata(&self.path).ok().filter(|it| identity(it) == self.identity).map(|it| it.len())
+        let found = fs::metadata(&self.path).ok()?;
+        (Identity::of(&self.path, &found) == self.identity).then_some(found.len())
     }
 
     pub(super) fn name(&self) -> String {
@@ -139,17 +140,6 @@ fn create_private(path: &Path) -> io::Result<File> {
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     options.read(true).append(true).create_new(true).open(path)
-}
-
-#[cfg(unix)]
-fn identity(metadata: &Metadata) -> Option<(u64, u64)> {
-    use std::os::unix::fs::MetadataExt;
-    Some((metadata.dev(), metadata.ino()))
-}
-
-#[cfg(not(unix))]
-fn identity(_: &Metadata) -> Option<(u64, u64)> {
-    None
 }
 
 fn sync_folder(folder: &Path) -> io::Result<()> {
