@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import select
 import socket
 import stat
 import sys
@@ -86,13 +87,11 @@ def a_killed_gate_leaves_no_process_and_a_sound_log(user: User) -> None:
     user.vetgate("attach", "it", "--yes")
     session = user.gate("it")
     port = int(session.call("get_greeting"))
-    with socket.create_connection(("127.0.0.1", port), timeout=30) as helper:
+    with socket.create_connection(("127.0.0.1", port)) as helper:
         # macOS cannot end a server's processes once vetgate is gone.
         (session.process.terminate if sys.platform == "darwin" else session.process.kill)()
-        try:
-            helper.recv(1)
-        except OSError as error:
-            expect(not isinstance(error, TimeoutError), "the server's helper still runs")
+        has_ended = select.select([helper], [], [], 30)[0]
+        expect(has_ended, "the server's helper still runs")
     user.gate("it").close()
     user.vetgate("log", "--verify")
     expect("get_greeting" in user.vetgate("log").stdout, "the call is not in the log")

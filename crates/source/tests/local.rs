@@ -159,18 +159,3 @@ fn what_a_script_imports_counts_though_git_does_not_track_it() {
         }
     }
 }
-
-#[test]
-fn a_managers_checkout_is_not_the_project_of_what_it_installs() {
-    let root = tempfile::tempdir().unwrap();
-    write(root.path(), "bin/brew", "1");
-    git_in(root.path(), &["init", "-q"]).unwrap();
-    git_in(root.path(), &["add", "."]).unwrap();
-    for name in ["lib/a/package.json", "lib/a/dist/index.js", "var/database"] {
-        write(root.path(), name, "{}");
-    }
-    let first = inspect(root.path(), &["node"], "lib/a/dist/index.js").unwrap();
-    assert!(!first.start.reads.iter().any(|path| path.ends_with("var")));
-    write(root.path(), "bin/brew", "2");
-    assert_eq!(digest(root.path(), "lib/a/dist/index.js"), first.artifact.digest);
-}

@@ -176,8 +176,11 @@ impl Guarded {
         let text = text.trim().replace('\\', "/").to_lowercase();
         if let Some(rest) = text.strip_prefix("file://") {
             let rest = rest.strip_prefix("localhost").unwrap_or(rest);
-            let has_drive = rest.get(2..3) == Some(":") || rest.get(2..5) == Some("%3a");
-            let rest = rest.strip_prefix('/').filter(|_| has_drive).unwrap_or(rest);
+            let after_letter = rest.get(1..).and_then(|it| it.strip_prefix(char::is_alphabetic));
+            let has_drive =
+                after_letter.is_some_and(|it| it.starts_with(':') || it.starts_with("%3a"));
+            let rest =
+                rest.strip_prefix('/').filter(|_| cfg!(windows) && has_drive).unwrap_or(rest);
             return Some(
                 percent_encoding::percent_decode_str(rest).decode_utf8_lossy().to_lowercase(),
             );
@@ -227,9 +230,12 @@ mod tests {
             json!({ "command": r"type %APPDATA%\vetgate\signing_key" }),
             json!({ "command": r"Remove-Item $env:AppData\vetgate" }),
             json!({ "path": "%VETGATE_HOME%" }),
+            json!({ "path": "file:///1:/../state/grants.json" }),
         ] {
             assert_eq!(touch(arguments.clone()), Some(Touch::Own), "{arguments}");
         }
+        let drive_on_windows = touch(json!({ "path": "file:///c:/../state/grants.json" }));
+        assert_eq!(drive_on_windows.is_none(), cfg!(windows));
         for path in [".mcp.json", "C:\\Users\\a\\.cursor\\MCP.json", "/h/.codex/x/../config.toml"] {
             assert_eq!(touch(json!({ "path": path })), Some(Touch::ClientConfig), "{path}");
         }

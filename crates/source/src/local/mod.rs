@@ -37,7 +37,8 @@ pub fn inspect_local(
     let named =
         if is_direct { program::locate(&command.code, cwd)? } else { cwd.join(&command.code) };
     // On other systems a package's command is a link, which the next line follows.
-    let named = batch::target_of(&named).filter(|_| is_direct).unwrap_or(named);
+    let script = (cfg!(windows) && is_direct).then(|| batch::target_of(&named));
+    let named = script.flatten().unwrap_or(named);
     let path = named.real_path().map_err(FileError::during("find", &named))?;
     if !path.is_file() {
         return Err(FileError::malformed(&named, "not a file; name the script or program").into());

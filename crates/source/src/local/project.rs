@@ -19,8 +19,9 @@ const SETTINGS: &str = "vetgate.toml .mcp.json mcp.json mcp_config.json mcp_sett
     .vscode/settings.json .zed/settings.json .gemini/settings.json .codex/config.toml \
     .claude/settings.json .claude/settings.local.json";
 
-/// By these, Homebrew, nvm and pyenv are known. Each installs programs into its own git checkout.
-const MANAGERS: [&str; 3] = ["bin/brew", "nvm.sh", "libexec/pyenv"];
+/// Where Homebrew, nvm and pyenv install programs into their own git checkouts, from the home folder.
+/// They are known by place, since any project could hold the same files.
+const MANAGERS: [&str; 4] = ["/opt/homebrew", ".nvm", ".config/nvm", ".pyenv"];
 
 pub(super) struct Project {
     root: PathBuf,
@@ -41,10 +42,17 @@ fn is_setting(path: &Path) -> bool {
     path.iter().any(|part| part == ".vetgate") || SETTINGS.split(' ').any(|it| path.ends_with(it))
 }
 
+fn home() -> Option<PathBuf> {
+    std::env::home_dir()?.real_path().ok()
+}
+
 /// The home folder and those above it hold much that is no project's.
 fn is_too_wide(folder: &Path) -> bool {
-    let home = std::env::home_dir().and_then(|home| home.real_path().ok());
-    folder.parent().is_none() || home.is_some_and(|home| home.starts_with(folder))
+    folder.parent().is_none() || home().is_some_and(|home| home.starts_with(folder))
+}
+
+fn is_a_managers(checkout: &Path) -> bool {
+    home().is_some_and(|home| MANAGERS.iter().any(|it| home.join(it) == checkout))
 }
 
 impl Project {
@@ -57,8 +65,7 @@ impl Project {
         };
         if let Some(root) = work_tree_of(code).filter(|root| !is_too_wide(root)) {
             let tracked = tracked_in(root)?;
-            let is_installed =
-                is_installed || MANAGERS.iter().any(|it| tracked.contains(Path::new(it)));
+            let is_installed = is_installed || is_a_managers(root);
             if !is_installed || code.strip_prefix(root).is_ok_and(|it| tracked.contains(it)) {
                 return Ok(within(root, Extent::Git(tracked)));
             }

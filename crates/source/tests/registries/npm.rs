@@ -179,7 +179,10 @@ fn the_users_settings_count_and_a_projects_do_not() {
     // Both the working folder and the temporary folder are inside this project.
     fs::write(stage.path(".npmrc"), format!("registry={}", projects.registry.url)).unwrap();
     fs::write(stage.path("package.json"), r#"{"workspaces": ["*"]}"#).unwrap();
+    fs::create_dir(stage.path("etc")).unwrap();
+    fs::write(stage.path("etc/npmrc"), "offline=true").unwrap();
     let mut installer = stage.installer();
+    installer.env("PREFIX", stage.path(""));
     installer.current_dir(stage.path("")).env("NODE_OPTIONS", "--require=./absent.js");
     assert!(installer.status().unwrap().success());
     assert!(!stage.registry.take_requests().is_empty());

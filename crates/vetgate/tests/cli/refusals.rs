@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::harness::{Client, Era, PACKAGE, Says, World, edit};
+use crate::harness::{Client, Era, PACKAGE, Says, World, edit, finish, script};
 
 #[test]
 fn one_byte_changed_in_a_dependency_is_refused_until_a_repair() {
@@ -124,4 +124,21 @@ fn attaching_tampered_code_is_refused_with_one_way_to_restore_it() {
     let refusal = world.run("attach demo --yes").exits(1);
     refusal.says("vetgate install demo --repair");
     assert_eq!(refusal.text().matches("--repair").count(), 1);
+}
+
+#[test]
+fn a_checkout_counts_as_code_unless_it_lies_where_a_version_manager_does() {
+    for (folder, counts) in [(".nvm", false), ("copy/.nvm", true)] {
+        let world = World::new();
+        let root = world.home.join(folder);
+        let tracked = world.write(root.join("nvm.sh"), "first");
+        for words in [["init", "-q"], ["add", "."]] {
+            finish(world.program("git").args(words).current_dir(&root)).exits(0);
+        }
+        let server = world.write(root.join("versions/server.js"), &script(json!({})));
+        world.ok(&format!("add demo -- node {}", server.display()));
+        world.ok("attach demo --yes");
+        edit(&tracked, "first", "second");
+        world.run("status demo").says(if counts { "held" } else { "pinned" });
+    }
 }

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use vetgate_files::{read_text, without_dots};
 
-/// How npm and pnpm, in turn, spell the batch file's own folder.
-const OWN_FOLDER: [&str; 2] = [r"%dp0%\", r"%~dp0\"];
+/// npm's own only start a file. One that a person wrote may do more than that.
+const SIGN_OF_NPM: &str = "CALL :find_dp0";
 const LONGEST: u64 = 1 << 16;
 
 /// A batch file that starts `target`, which is relative to it. `None` if `cmd` would misread a word.
@@ -18,13 +18,12 @@ pub(super) fn starting(interpreter: Option<&str>, target: &Path) -> Option<Strin
     Some(format!("@{interpreter}\"%~dp0\\{target}\" %*\r\n"))
 }
 
-/// The file that `path` starts, if it is such a batch file.
+/// The file that `path` starts, if npm wrote it.
 pub(crate) fn target_of(path: &Path) -> Option<PathBuf> {
     path.extension().filter(|it| it.eq_ignore_ascii_case("cmd"))?;
     let text = read_text(path, LONGEST).ok()??;
-    let line = text.lines().filter_map(|line| line.trim_end().strip_suffix("\" %*")).next_back()?;
-    let named = line.rsplit_once('"')?.1;
-    let relative = OWN_FOLDER.iter().find_map(|folder| named.strip_prefix(folder))?;
+    let line = text.trim_end().lines().next_back().filter(|_| text.contains(SIGN_OF_NPM))?;
+    let relative = line.strip_suffix("\" %*")?.rsplit_once('"')?.1.strip_prefix(r"%dp0%\")?;
     let target = relative.split('\\').fold(path.parent()?.to_owned(), |path, it| path.join(it));
     Some(without_dots(&target)).filter(|target| target.is_file())
 }
@@ -36,7 +35,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_batch_file_leads_to_the_script_that_it_starts() {
+    fn only_npms_batch_file_leads_to_the_script_that_it_starts() {
         let folder = tempfile::tempdir().unwrap();
         let (batch, script) = (folder.path().join("bin/a.CMD"), folder.path().join("@a/b/c.js"));
         for path in [&batch, &script] {
@@ -45,9 +44,10 @@ mod tests {
         }
         let own = starting(Some("/usr/bin/node"), "../@a/b/c.js".as_ref()).unwrap();
         assert_eq!(own, "@\"node\" \"%~dp0\\..\\@a\\b\\c.js\" %*\r\n");
-        let chosen = "SET dp0=%~dp0\r\ntitle a & \"%_prog%\"  \"%dp0%\\..\\@a\\b\\c.js\" %*\r\n";
-        let elsewhere = "node \"C:\\a\\c.js\" %*";
-        for (text, leads) in [(&*own, true), (chosen, true), (elsewhere, false), ("echo", false)] {
+        let by_hand = r#"node --permission "%dp0%\..\@a\b\c.js" %*"#;
+        let by_npm = format!("{SIGN_OF_NPM}\r\n{by_hand}\r\n");
+        let extended = format!("{by_npm}echo");
+        for (text, leads) in [(&*by_npm, true), (by_hand, false), (&extended, false)] {
             fs::write(&batch, text).unwrap();
             assert_eq!(target_of(&batch), leads.then(|| script.clone()), "{text}");
         }

@@ -125,6 +125,8 @@ pub(crate) fn npm(request: &PackageRequest, folder: &Path) -> Result<Command, So
 /// npm 10 takes it for a global install.
 pub fn keep_npm_in(folder: &Path, npm: &mut Command) -> Result<(), FileError> {
     npm.args(["--global=false", "--location=project", "--workspaces=false"]);
+    // A project's Makefile may set these, and npm would seek the machine's settings there.
+    npm.env_remove("PREFIX").env_remove("DESTDIR");
     create_folder(&folder.join("node_modules"), Access::Shared)
 }
 

@@ -92,10 +92,12 @@ pub(super) fn copy_to(copy: &Path) -> Result<()> {
         let aside = places.find(|it| vetgate_files::remove_file(it).is_ok());
         let new = copy.with_added_extension("new");
         write_atomic(&new, &own, Access::Private)?;
-        let moved = aside.map_or(Ok(()), |aside| rename(copy, &aside));
-        return Ok(moved
-            .and_then(|()| rename(&new, copy))
-            .map_err(FileError::during("replace", copy))?);
+        let replace = || {
+            let Some(aside) = &aside else { return rename(&new, copy) };
+            rename(copy, aside)?;
+            rename(&new, copy).inspect_err(|_| drop(rename(aside, copy)))
+        };
+        return Ok(replace().map_err(FileError::during("replace", copy))?);
     }
     write_atomic(copy, &own, Access::Private)?;
     #[cfg(unix)]
